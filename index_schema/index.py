@@ -1,0 +1,47 @@
+"""`index.json`: a marketplace as static files, resolvable with one request."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from index_schema.base import Model, Text
+from index_schema.manifest import DependencyForm
+from index_schema.marketplace import Sha256
+
+FORMAT = 1
+
+
+class Release(Model):
+    """One version of a package.
+
+    `url` may be relative to the index. `sha256` is the archive's and `hash` the package's.
+    `overlay` holds the manifest fields that the marketplace's entry adds to the package.
+    """
+
+    version: str
+    url: Text
+    sha256: Sha256
+    hash: Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")]
+    signature: str = ""
+    dependencies: list[DependencyForm] = Field(default_factory=list)
+    overlay: dict[str, Any] = Field(default_factory=dict)
+
+
+class Project(Model):
+    """A package, with every version of it that the index serves."""
+
+    name: Annotated[str, Field(pattern=r"^\S+$")]
+    description: str = ""
+    keywords: list[str] = Field(default_factory=list)
+    versions: Annotated[list[Release], Field(min_length=1)]
+
+
+class Index(Model):
+    """What `pt index` writes."""
+
+    index_version: Literal[1]
+    name: Text
+    description: str = ""
+    packages: list[Project]
+    renames: dict[str, str | None] = Field(default_factory=dict)
+    allow_cross_marketplace_dependencies_on: list[str] = Field(default_factory=list)

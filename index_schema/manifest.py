@@ -1,0 +1,158 @@
+"""`.plank-plugin/plugin.json`, with plank's defaults and fallbacks."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
+
+from index_schema.base import Model, Problem, Text, salvage
+
+Colour = Annotated[str, Field(pattern=r"^(#[0-9a-fA-F]{6}|25[0-5]|2[0-4]\d|[01]?\d?\d|)$")]
+Scale = Annotated[float, Field(ge=-100, le=100)]
+Moment = Literal["thinking", "generating", "tool", "prefill", "fun"]
+
+
+def _shape(value: Any) -> str:
+    return "<object>" if isinstance(value, dict | Model) else "<plain>"
+
+
+Verbs = Annotated[
+    Annotated[list[Text], Field(min_length=1), Tag("<plain>")]
+    | Annotated[dict[Moment, list[Text]], Field(min_length=1), Tag("<object>")],
+    Discriminator(_shape),
+]
+
+
+class Tools(Model):
+    """The builtin tools that the agent may use. MCP and WASM tools are not limited by it."""
+
+    builtin: list[str]
+
+
+class Steering(Model):
+    """A direction of the vector store, applied when the recommended engine runs."""
+
+    direction: Text
+    ffn: Scale = 1
+    attn: Scale = 0
+    start: Literal["user", "all"] | None = Field(None, alias="from")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_plank_reads_it(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        if "file" in data:
+            raise ValueError("takes no `file`: name a direction of the vector store")
+        return {key: v for key, v in data.items() if key != "from" or isinstance(v, str)}
+
+    @model_validator(mode="after")
+    def _settle_start(self) -> Self:
+        if self.start == "user" and self.attn:
+            raise ValueError("cannot have `from` as `user` while `attn` is not 0")
+        self.start = self.start or ("all" if self.attn else "user")
+        return self
+
+
+class Profile(Model):
+    """What makes a plugin a profile."""
+
+    system_prompt: Text
+    display_name: Text | None = None
+    logo: Text | None = None
+    logo_scale: Annotated[int, Field(ge=1, le=4)] = 1
+    accent: Colour | None = None
+    secondary: Colour | None = None
+    tools: Tools | None = None
+    settings: dict[str, Any] = Field(default_factory=dict)
+    folder_context: bool = False
+    agents_md: bool = False
+    recommended_model: Annotated[str, Field(pattern=r"^[a-z0-9-]+$")] | None = None
+    steering: Steering | None = None
+    verbs: Verbs | None = None
+    additional_verbs: Verbs | None = None
+    grids: dict[str, Text] = Field(default_factory=dict)
+    prefix: Text | None = None
+
+
+class Dependency(Model):
+    """A plugin or a vectors file, from a marketplace or from any source that pt installs."""
+
+    name: Text
+    version: str = ""
+    marketplace: str = ""
+    source: str = ""
+
+    @classmethod
+    def of(cls, written: "str | Dependency") -> "Dependency":
+        """The long form of a dependency that may be written as `name` or `name@marketplace`."""
+        if isinstance(written, Dependency):
+            return written
+        name, _, marketplace = written.strip().partition("@")
+        return cls.model_construct(name=name, marketplace=marketplace)
+
+
+DependencyForm = Annotated[
+    Annotated[Text, Tag("<plain>")] | Annotated[Dependency, Tag("<object>")], Discriminator(_shape)
+]
+
+
+class WasmModule(Model):
+    """A WebAssembly module under `wasm/`."""
+
+    id: Text
+    module: Text
+    surfaces: list[str] = Field(default_factory=list)
+    capabilities: list[str] = Field(default_factory=list)
+
+
+class Variable(Model):
+    """An environment variable that the profile needs at launch. Its value is never stored."""
+
+    name: Text
+    description: str = ""
+    required: bool = True
+
+
+class SuggestedModel(Model):
+    """A model for the built-in runner. A package can suggest one, but never an endpoint."""
+
+    provider: str = ""
+    model: str = ""
+    thinking: str = ""
+
+
+class Manifest(Model):
+    """A plugin's manifest. plank ignores the last four keys, which are pt's."""
+
+    name: str | None = None
+    version: str | None = None
+    description: str | None = None
+    author: str | dict[str, Any] | None = None
+    profile: Profile | None = None
+    wasm: list[WasmModule] = Field(default_factory=list)
+    dependencies: list[DependencyForm] = Field(default_factory=list)
+    requires_env: list[Variable] = Field(default_factory=list)
+    suggested_model: SuggestedModel | None = None
+    prompt_budget_tokens: Annotated[int, Field(gt=0)] | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _trimmed(cls, name: str | None) -> str | None:
+        return name.strip() or None if name else None
+
+    @classmethod
+    def read(cls, data: dict[str, Any]) -> tuple["Manifest", list[Problem]]:
+        """The manifest as it takes effect, and each malformed value that fell back.
+
+        Where plank would read a malformed tool list as "every tool", this reads it as none.
+        """
+        manifest, found = salvage(cls, data, whole=(("profile", "steering"),))
+        manifest = manifest or cls()
+        if profile := manifest.profile:
+            if profile.tools is None and "tools" in data["profile"]:
+                profile.tools = Tools(builtin=[])
+            if "verbs" in data["profile"] and "additionalVerbs" in data["profile"]:
+                profile.verbs = profile.additional_verbs = None
+            if not profile.recommended_model:
+                profile.steering = None
+        return manifest, found

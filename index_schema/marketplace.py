@@ -1,0 +1,94 @@
+"""`marketplace.json`. Entries are validated one by one, so that an odd one spoils only itself."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Discriminator, Field, Tag
+
+from index_schema.base import Model, Text
+from index_schema.manifest import DependencyForm
+
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")]
+
+
+class GitSource(Model):
+    """A plugin in another repository. `sha` beats `ref`."""
+
+    source: Literal["github", "url", "git-subdir"]
+    repo: str = ""
+    url: str = ""
+    path: str = ""
+    ref: str = ""
+    sha: Annotated[str, Field(pattern=r"^([0-9a-fA-F]{40})?$")] = ""
+
+
+class ArchiveSource(Model):
+    """A plugin in an archive, at its top or one folder down."""
+
+    source: Literal["archive"]
+    url: Text
+    sha256: Sha256 | None = None
+
+
+class RefusedSource(Model):
+    """Legal in a marketplace, but pt installs neither: both run someone else's code."""
+
+    source: Literal["npm", "command"]
+
+
+def _source_kind(value: Any) -> str:
+    if not isinstance(value, dict):
+        return "<path>"
+    kind = value.get("source")
+    return (
+        "<archive>" if kind == "archive" else "<refused>" if kind in ("npm", "command") else "<git>"
+    )
+
+
+Source = Annotated[
+    Annotated[Text, Tag("<path>")]
+    | Annotated[GitSource, Tag("<git>")]
+    | Annotated[ArchiveSource, Tag("<archive>")]
+    | Annotated[RefusedSource, Tag("<refused>")],
+    Discriminator(_source_kind),
+]
+
+
+class Listing(Model):
+    """An entry. It may also hold any field of a manifest, and stands in for a missing one."""
+
+    name: Annotated[str, Field(pattern=r"^\S+$")]
+    source: Source
+    version: str = ""
+    description: str = ""
+    category: str = ""
+    tags: list[str] = Field(default_factory=list)
+    keywords: list[str] = Field(default_factory=list)
+    strict: bool = True
+    dependencies: list[DependencyForm] = Field(default_factory=list)
+
+
+class Owner(Model):
+    """Who keeps the marketplace."""
+
+    name: Text
+
+
+class Metadata(Model):
+    """`pluginRoot` is where a source without a slash is looked for."""
+
+    description: str = ""
+    version: str = ""
+    plugin_root: str = ""
+
+
+class Marketplace(Model):
+    """A list of plugins. `renames` maps old names to new ones, or to null for a removed entry."""
+
+    name: Text
+    owner: Owner
+    plugins: list[Listing]
+    description: str = ""
+    version: str = ""
+    metadata: Metadata | None = None
+    renames: dict[str, str | None] = Field(default_factory=dict)
+    allow_cross_marketplace_dependencies_on: list[str] = Field(default_factory=list)

@@ -1,0 +1,56 @@
+"""Expected failures. Each says what failed, on what, and in `hint` what to type next."""
+
+from collections.abc import Iterable
+
+
+class PtError(Exception):
+    """A failure that is no bug in pt. `details` are lines printed under the message."""
+
+    exit_code = 1
+
+    def __init__(self, message: str, hint: str = "", details: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        self.details = tuple(details)
+
+
+class UsageError(PtError):
+    """The command line, or a source written on it, makes no sense."""
+
+    exit_code = 2
+
+
+class NotFound(PtError):
+    """What was named is not there, though the place to look could be read."""
+
+
+class Unreachable(PtError):
+    """A source could not be read, so nothing is known about it."""
+
+
+class InvalidPackage(PtError):
+    """A package breaks a rule or a limit."""
+
+
+class Unanswered(PtError):
+    """A question came up with nobody to answer it. The hint names the flag that does."""
+
+
+class Declined(PtError):
+    """The user said no."""
+
+
+def near_miss(word: str, known: Iterable[str]) -> str:
+    """The known word that `word` was probably meant to be, or an empty string."""
+    import difflib
+
+    by_case = {name.casefold(): name for name in known}
+    close = difflib.get_close_matches(word.strip().casefold(), by_case, n=1, cutoff=0.65)
+    return by_case[close[0]] if close else ""
+
+
+def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A hint that offers the near miss, or `otherwise` when there is none."""
+    close = near_miss(word, known)
+    return f"did you mean `{close}`?" if close else otherwise

@@ -1,0 +1,98 @@
+"""Writing files so that a crash leaves the old content or the new, never a mix."""
+
+import errno
+import os
+import stat
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+PENDING = ".pt-new"
+
+
+def sync(path: Path | str) -> None:
+    """Flush a file, or a folder's list of names, to the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def sync_all(paths: Iterable[Path | str]) -> None:
+    """Flush many paths at once, so that the filesystem can commit them together."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    every = list(paths)
+    lanes = min(16, len(every) // 4 + 1)
+    with ThreadPoolExecutor(lanes) as pool:
+        list(pool.map(lambda lane: [sync(path) for path in every[lane::lanes]], range(lanes)))
+
+
+def write_beside(target: Path, content: bytes, suffix: str, mode: int = 0o666) -> Path:
+    """Write a synced sibling of `target` with its mode, ready to be renamed over it."""
+    sibling = target.with_name(f".{target.name}{suffix}")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    sibling.unlink(missing_ok=True)
+    descriptor = os.open(sibling, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        with open(descriptor, "wb") as stream:
+            if target.exists():
+                os.fchmod(descriptor, stat.S_IMODE(target.stat().st_mode))
+            stream.write(content)
+            stream.flush()
+            os.fsync(descriptor)
+    except BaseException:
+        sibling.unlink()
+        raise
+    return sibling
+
+
+def replace(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """Replace a file atomically, through its symlinks. `mode` applies to a new file only."""
+    target = path.resolve()
+    os.replace(write_beside(target, content, f"{PENDING}-{os.urandom(4).hex()}", mode), target)
+    sync(target.parent)
+
+
+def replace_cached(path: Path, content: bytes) -> None:
+    """Replace a file that may be lost: atomic, but not synced."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    sibling = path.with_name(f".{path.name}-{os.urandom(4).hex()}")
+    sibling.write_bytes(content)
+    os.replace(sibling, path)
+
+
+def fingerprint(path: Path) -> list[int]:
+    """A value that changes whenever the file does; empty when there is no file."""
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+
+def exchange(first: Path, second: Path) -> bool:
+    """Swap two paths in one step. False when this system or filesystem cannot."""
+    import ctypes
+
+    libc = ctypes.CDLL(None, use_errno=True)
+    one, other = os.fsencode(first), os.fsencode(second)
+    swap, here = 2, -100  # RENAME_EXCHANGE, which is also macOS's RENAME_SWAP; AT_FDCWD
+    if sys.platform == "darwin":
+        failed = libc.renamex_np(one, other, swap)
+    elif hasattr(libc, "renameat2"):
+        failed = libc.renameat2(here, one, here, other, swap)
+    else:
+        return False
+    code = ctypes.get_errno()
+    if failed and code not in (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP):
+        raise OSError(code, os.strerror(code), str(second))
+    return not failed
+
+
+def remove_tree(folder: Path) -> None:
+    """Delete a folder of pt's own, as far as that is possible."""
+    import shutil
+
+    shutil.rmtree(folder, ignore_errors=True)

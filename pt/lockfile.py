@@ -1,0 +1,194 @@
+"""The lock: sorted TOML with no timestamps and no credentials. `docs/formats.md` describes it."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pt import paths
+from pt.errors import PtError
+from pt.layout import name_problem
+
+FORMAT = 1
+Value = str | int | float | bool
+
+
+class Pin(NamedTuple):
+    """One package: what was asked for, where exactly it was found, and its hash."""
+
+    name: str = ""
+    version: str = ""
+    source: str = ""
+    ref: str = ""
+    range: str = ""
+    marketplace: str = ""
+    entry: str = ""
+    kind: str = ""
+    url: str = ""
+    commit: str = ""
+    sha256: str = ""
+    folder: str = ""
+    member: str = ""
+    overlay: str = ""
+    hash: str = ""
+    signer: str = ""
+    requires: tuple[str, ...] = ()
+
+    @property
+    def asked(self) -> str:
+        """The source with its ref or range, as it could be typed."""
+        return self.source + (f"@{self.ref}" if self.ref else "") + self.range
+
+    @property
+    def content(self) -> tuple[str, str, str]:
+        """What a build takes from this pin."""
+        return self.hash, self.member, self.overlay
+
+
+class VectorPin(NamedTuple):
+    model: str
+    name: str
+    hash: str
+
+
+class Choices(NamedTuple):
+    """What the user has set for one profile with `pt config`."""
+
+    settings: Mapping[str, Value] = {}
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+
+
+class Entry(NamedTuple):
+    """A profile, or a vectors file that was installed on its own."""
+
+    pin: Pin
+    dependencies: tuple[Pin, ...] = ()
+    vectors: tuple[VectorPin, ...] = ()
+    choices: Choices = Choices()
+    pinned: bool = False
+    editable: bool = False
+
+    def builds_like(self, other: "Entry") -> bool:
+        """Whether both entries describe the same folder."""
+        return (
+            self.pin.content == other.pin.content
+            and self.choices == other.choices
+            and [(pin.name, pin.content) for pin in self.dependencies]
+            == [(pin.name, pin.content) for pin in other.dependencies]
+        )
+
+
+class Lock(NamedTuple):
+    """Profiles by installed name; vectors files by source."""
+
+    profiles: dict[str, Entry]
+    vector_files: dict[str, Entry]
+
+
+def read(path: Path | None = None) -> Lock:
+    """Read a lock, by default the user's own. An absent lock is empty; a broken one is not."""
+    path = path or paths.lockfile()
+    try:
+        return loads(path.read_bytes(), paths.pretty(path))
+    except (FileNotFoundError, NotADirectoryError):
+        return Lock({}, {})
+
+
+def loads(data: bytes, label: str) -> Lock:
+    try:
+        document = tomllib.loads(data.decode("utf-8-sig"))
+        version = document.get("version")
+        if type(version) is not int or version < 1:
+            raise ValueError("it has no format `version`")
+        if version > FORMAT:
+            message = f"{label} has lock format {version}, and this pt reads up to {FORMAT}"
+            raise PtError(message, "upgrade pt")
+        lock = Lock(_entries(document, "profiles"), _entries(document, "vector-files"))
+        _check_names(lock)
+    except (ValueError, RecursionError) as error:
+        hint = "mend it, or restore it from a copy; without it, `pt update` adopts the folders anew"
+        raise PtError(f"{label} is not a readable lock: {error}", hint) from None
+    return lock
+
+
+def dumps(lock: Lock) -> bytes:
+    import tomli_w
+
+    document: dict[str, Any] = {"version": FORMAT}
+    for key, entries in (("profiles", lock.profiles), ("vector-files", lock.vector_files)):
+        if entries:
+            document[key] = {name: to_table(entries[name]) for name in sorted(entries)}
+    return f"# Written by pt. `pt sync` installs what it names.\n{tomli_w.dumps(document)}".encode()
+
+
+def to_table(entry: Entry) -> dict[str, Any]:
+    """An entry as plain data, without its empty fields."""
+    return _filled(
+        entry.pin._asdict()
+        | {"pinned": entry.pinned, "editable": entry.editable}
+        | {"allow": entry.choices.allow, "deny": entry.choices.deny}
+        | {"settings": dict(sorted(entry.choices.settings.items()))}
+        | {"dependencies": [_filled(pin._asdict()) for pin in entry.dependencies]}
+        | {"vectors": [vector._asdict() for vector in entry.vectors]}
+    )
+
+
+def from_table(table: Any) -> Entry:
+    """The reverse of `to_table`. Raises ValueError on data of any other shape."""
+    pin = _pin(table)
+    settings = _field(table, "settings", {})
+    if not all(isinstance(value, Value) for value in settings.values()):
+        raise ValueError("a setting is not text, a number or a boolean")
+    return Entry(
+        pin,
+        tuple(_pin(item) for item in _field(table, "dependencies", [])),
+        tuple(
+            VectorPin(*(_field(item, key, "") for key in VectorPin._fields))
+            for item in _field(table, "vectors", [])
+        ),
+        Choices(settings, _words(table, "allow"), _words(table, "deny")),
+        _field(table, "pinned", False),
+        _field(table, "editable", False),
+    )
+
+
+def _filled(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: list(v) if isinstance(v, tuple) else v for key, v in fields.items() if v}
+
+
+def _field(table: Any, key: str, default: Any) -> Any:
+    if not isinstance(table, dict):
+        raise ValueError(f"a table is expected where `{table}` stands")
+    value = table.get(key, default)
+    if type(value) is not type(default):
+        raise ValueError(f"`{key}` has a value of the wrong type")
+    return value
+
+
+def _words(table: Any, key: str) -> tuple[str, ...]:
+    return tuple(map(str, _field(table, key, [])))
+
+
+def _pin(table: Any) -> Pin:
+    texts = [_field(table, key, "") for key in Pin._fields[:-1]]
+    pin = Pin._make([*texts, _words(table, "requires")])
+    for key in ("source", "kind", "hash"):
+        if not getattr(pin, key):
+            raise ValueError(f"`{pin.name or pin.source}` has no `{key}`")
+    return pin
+
+
+def _entries(document: dict[str, Any], key: str) -> dict[str, Entry]:
+    return {name: from_table(table) for name, table in _field(document, key, {}).items()}
+
+
+def _check_names(lock: Lock) -> None:
+    """Names become paths, and a lock may come from anywhere."""
+    seen: dict[str, str] = {}
+    for name, entry in lock.profiles.items():
+        for each in (name, *(pin.name for pin in entry.dependencies)):
+            if problem := name_problem(each):
+                raise ValueError(f"`{each}` is not a valid name: {problem}")
+        if seen.setdefault(name.casefold(), name) != name:
+            raise ValueError(f"`{seen[name.casefold()]}` and `{name}` differ only by case")

@@ -1,0 +1,40 @@
+"""The OS lock that every writer under `~/.plank` holds. The kernel drops it if its holder dies."""
+
+import fcntl
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pt import paths
+from pt.session import Session
+
+_held = threading.local()
+
+
+def allow_home(session: Session) -> None:
+    """Ask before creating `~/.plank` on a machine whose plank uses the shared home."""
+    if paths.plank_home() != paths.own_home():
+        question = f"creating ~/.plank would hide the models in {paths.SHARED_HOME} from plank"
+        session.consent(question, ["plank reads profiles from ~/.plank alone"])
+
+
+@contextmanager
+def exclusive(session: Session) -> Iterator[None]:
+    """Hold the lock, waiting for it if need be. A thread that holds it may take it again."""
+    if getattr(_held, "lock", False):
+        yield
+        return
+    allow_home(session)
+    paths.own_home().mkdir(parents=True, exist_ok=True)
+    paths.data().mkdir(mode=0o700, exist_ok=True)
+    with open(paths.data() / "mutex", "ab") as mutex:
+        try:
+            fcntl.flock(mutex, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            session.ui.note("Waiting for another pt to finish")
+            fcntl.flock(mutex, fcntl.LOCK_EX)
+        _held.lock = True
+        try:
+            yield
+        finally:
+            _held.lock = False

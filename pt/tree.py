@@ -1,0 +1,156 @@
+"""Trees of files in memory: packages, builds and the folders that people edit."""
+
+import hashlib
+import os
+import stat
+from pathlib import Path
+from typing import NamedTuple
+
+REGULAR = stat.S_IFREG | 0o644
+EXECUTABLE = stat.S_IFREG | 0o755
+LINK = stat.S_IFLNK
+FOLDER = stat.S_IFDIR
+
+SIGNATURE = ".plank-plugin/package.minisig"
+SOURCE_RECORD = ".plank-source"
+RECEIPT = ".pt-receipt.json"
+_UNHASHED = (SIGNATURE, SOURCE_RECORD, RECEIPT)
+
+
+class File(NamedTuple):
+    """A package holds regular files only; a user's folder also links and empty folders."""
+
+    data: bytes
+    mode: int = REGULAR
+
+    @property
+    def kind(self) -> str:
+        """What of the mode counts as content: `f`ile, e`x`ecutable, `l`ink or `d`irectory."""
+        if stat.S_ISREG(self.mode):
+            return "x" if self.mode & 0o100 else "f"
+        return "l" if stat.S_ISLNK(self.mode) else "d"
+
+
+Tree = dict[str, File]
+"""Files by relative path, with forward slashes."""
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a program, not a person, drops a file of this name into folders."""
+    return name in (".DS_Store", "__pycache__", "Thumbs.db", "__MACOSX") or name.startswith("._")
+
+
+def content(tree: Tree) -> Tree:
+    """The part of a tree that its hash covers."""
+    return {path: file for path, file in tree.items() if path not in _UNHASHED and file.kind != "d"}
+
+
+def same(one: File | None, other: File | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    return one.data == other.data and one.kind == other.kind
+
+
+def changed(old: Tree, new: Tree) -> list[str]:
+    """The sorted paths at which two trees' content differs."""
+    old, new = content(old), content(new)
+    return sorted(
+        path for path in old.keys() | new.keys() if not same(old.get(path), new.get(path))
+    )
+
+
+def digest(tree: Tree) -> str:
+    """A hash of sorted paths, bytes and the executable bit: the same on every machine."""
+    total = hashlib.sha256()
+    for path, file in sorted(content(tree).items()):
+        header = f"{file.kind} {len(file.data)} {path}\0"
+        total.update(header.encode(errors="surrogateescape"))
+        total.update(file.data)
+    return "sha256:" + total.hexdigest()
+
+
+def under(tree: Tree, folder: str) -> Tree:
+    """The files below `folder`, by their paths from it."""
+    prefix = folder + "/" if folder else ""
+    return {path[len(prefix) :]: file for path, file in tree.items() if path.startswith(prefix)}
+
+
+def clash(tree: Tree) -> tuple[str, str] | None:
+    """Two paths that cannot both exist on every filesystem, if there are any."""
+    import unicodedata
+
+    seen: dict[str, str] = {}
+    for path in tree:
+        part = path
+        while part:
+            if part is not path and part in tree and tree[part].kind != "d":
+                return part, path
+            key = unicodedata.normalize("NFC", part).casefold()
+            if key in seen:
+                if seen[key] != part:
+                    return seen[key], part
+                break
+            seen[key] = part
+            part = part.rpartition("/")[0]
+    return None
+
+
+def read(folder: Path) -> Tree:
+    """A folder as it stands, less clutter and pt's own records. Links are not followed."""
+    tree: Tree = {}
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        with os.scandir(f"{folder}/{prefix}") as listing:
+            children = [child for child in listing if not is_clutter(child.name)]
+        if prefix and not children:
+            tree[prefix[:-1]] = File(b"", FOLDER)
+        for child in children:
+            path = prefix + child.name
+            if child.is_symlink():
+                tree[path] = File(os.fsencode(os.readlink(child)), LINK)
+            elif child.is_dir():
+                pending.append(path + "/")
+            elif child.is_file() and path not in (SOURCE_RECORD, RECEIPT):
+                with open(child, "rb", buffering=0) as stream:
+                    tree[path] = File(stream.readall(), os.fstat(stream.fileno()).st_mode)
+    return tree
+
+
+def follow_links(tree: Tree, folder: Path) -> Tree:
+    """The files that plank would see if `tree` stood at `folder`."""
+    seen = {path: file for path, file in tree.items() if file.kind in "fx"}
+    for path, file in tree.items():
+        if file.kind != "l":
+            continue
+        target = (folder / path).parent / os.fsdecode(file.data)
+        if target.is_file():
+            seen[path] = File(target.read_bytes())
+        elif target.is_dir():
+            inside = read(target).items()
+            seen |= {f"{path}/{name}": child for name, child in inside if child.kind in "fx"}
+    return seen
+
+
+def write(tree: Tree, folder: Path) -> list[str]:
+    """Create `folder` with the tree in it, under the umask. Returns what to sync."""
+    folders = {""}
+    for path, file in tree.items():
+        part = path if file.kind == "d" else path.rpartition("/")[0]
+        while part not in folders:
+            folders.add(part)
+            part = part.rpartition("/")[0]
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    written = [f"{folder}/{part}" for part in sorted(folders)]
+    for made in written:
+        os.mkdir(made, 0o755)
+    for path, file in tree.items():
+        target = f"{folder}/{path}"
+        if file.kind == "l":
+            os.symlink(file.data, target)
+        elif file.kind != "d":
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+            with open(os.open(target, flags, stat.S_IMODE(file.mode)), "wb") as stream:
+                stream.write(file.data)
+            written.append(target)
+    return written
