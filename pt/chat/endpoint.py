@@ -1,0 +1,137 @@
+"""Where requests go, and with which key. Only the user ever decides that."""
+
+import os
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from index_schema.manifest import SuggestedModel
+from pt import config
+from pt.chat.options import PROVIDERS, Options
+from pt.errors import PtError, UsageError, did_you_mean
+
+KEY_VARIABLES = ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+_OFFICIAL = {"OPENAI": "https://api.openai.com/v1", "ANTHROPIC": "https://api.anthropic.com"}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    provider: str
+    model: str
+    base_url: str
+    key: str = field(repr=False)
+    thinking: str = ""
+
+    @property
+    def vendor(self) -> str:
+        """How the names of this provider's environment variables begin."""
+        return _vendor(self.provider)
+
+    @property
+    def official(self) -> bool:
+        return _origin(self.base_url) == _origin(_OFFICIAL[self.vendor])
+
+    @property
+    def usual(self) -> bool:
+        """Whether this is the server that the provider's variables are meant for."""
+        return _is_usual(self.vendor, self.base_url)
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).netloc
+
+    def public(self) -> dict[str, str]:
+        """What may be stored, under the keys of the config's `[chat]` table."""
+        return {"provider": self.provider, "model": self.model, "base_url": self.base_url}
+
+
+def choose(wanted: Options, earlier: dict[str, str], suggested: SuggestedModel) -> Endpoint:
+    """Flags win, then what a resumed conversation used, then the config.
+
+    A suggestion fills in the model only, and only for a provider that the user named.
+    """
+    named = {"provider": wanted.provider, "model": wanted.model, "base_url": wanted.base_url}
+    for defaults in (earlier, _configured()):
+        vendors = {_vendor(each.get("provider", "")) for each in (named, defaults)} - {""}
+        if len(vendors) < 2:
+            named = {key: value or defaults.get(key, "") for key, value in named.items()}
+    provider = named["provider"] or ("openai" if named["base_url"] else "")
+    vendor = _vendor(provider)
+    model = named["model"] or suggested.model * (_vendor(suggested.provider) in ("", vendor))
+    if not provider or not model:
+        raise _no_model(wanted.profile, provider, suggested)
+    base_url = _checked(named["base_url"] or _usual_url(vendor))
+    inherited = os.environ.get(f"{vendor}_API_KEY", "").strip()
+    key = wanted.api_key or (inherited if _is_usual(vendor, base_url) else "")
+    thinking = suggested.thinking.strip().lower() if suggested.model in ("", model) else ""
+    chosen = Endpoint(provider, model, base_url, key, thinking)
+    if chosen.official and not key:
+        raise PtError(
+            f"there is no API key for {chosen.host}",
+            f"set {vendor}_API_KEY, pass `--api-key KEY`, or name a server with `--base-url URL`",
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise UsageError("the API key holds a character that no key has", "copy it again")
+    return chosen
+
+
+def _configured() -> dict[str, str]:
+    table = {key: value.strip() for key, value in config.texts("chat").items()}
+    provider = table.get("provider", "").lower() or ("openai" if table.get("base_url") else "")
+    if provider and provider not in PROVIDERS:
+        raise PtError(
+            f"the saved provider `{provider}` is not one of {', '.join(PROVIDERS)}",
+            did_you_mean(provider, PROVIDERS, "run `pt config --set provider=openai`"),
+        )
+    return table | {"provider": provider}
+
+
+def _vendor(provider: str) -> str:
+    return provider.strip().partition("-")[0].upper()
+
+
+def _usual_url(vendor: str) -> str:
+    return os.environ.get(f"{vendor}_BASE_URL", "").strip() or _OFFICIAL[vendor]
+
+
+def _is_usual(vendor: str, url: str) -> bool:
+    return _origin(url) == _origin(_usual_url(vendor))
+
+
+def _origin(url: str) -> list[str]:
+    return url.lower().split("/")[:3]
+
+
+def _checked(url: str) -> str:
+    if "@" in "".join(_origin(url)) or "?" in url:
+        raise UsageError("the base URL may hold no login or query", "pass a key with `--api-key`")
+    try:
+        parts = urlsplit(url)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if not sound or not url.isprintable() or " " in url:
+        raise UsageError(f"`{url}` is not a server's URL", "write it like http://127.0.0.1:8080/v1")
+    return url
+
+
+def _no_model(name: str, provider: str, suggested: SuggestedModel) -> PtError:
+    if provider:
+        return PtError(
+            f"no model is named for {provider}",
+            "add `--model NAME`, or save one with `pt config --set model=NAME`",
+        )
+    details = [
+        "Either install plank:",
+        "  brew install aovestdipaperino/tap/plank-agent",
+        "or name a provider and a model (Ollama, llama.cpp or a hosted API):",
+        f"  pt run {name} --provider openai --base-url URL --model NAME",
+    ]
+    if suggested.model:
+        details.append(
+            f"Its author suggests {suggested.provider or 'the model'} {suggested.model}."
+        )
+    return PtError(
+        f"there is no model to run `{name}` with",
+        "to save them: pt config --set provider=openai --set model=NAME --set base_url=URL",
+        details,
+    )

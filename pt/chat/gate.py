@@ -1,0 +1,81 @@
+"""The one door that every tool call goes through."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic_ai import RunContext
+from pydantic_ai.exceptions import ToolFailed
+from pydantic_ai.toolsets import ToolsetTool, WrapperToolset
+
+from pt import paths
+from pt.chat.screen import Screen
+from pt.chat.snapshot import Snapshot
+from pt.chat.tools import locate
+
+_READERS = ("read", "list", "glob", "search")
+_ASKING = {
+    "write": "write this file",
+    "edit": "edit this file",
+    "bash": "run this command",
+    "visit_page": "fetch this page",
+}
+
+
+@dataclass
+class Gate(WrapperToolset[None]):
+    """`approved` holds the tools that run unasked, and grows when the user answers `always`."""
+
+    profile: Snapshot
+    screen: Screen
+    approved: set[str]
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[None], tool: ToolsetTool[None]
+    ) -> Any:
+        self.screen.call(name, tool_args)
+        try:
+            await self._clear(name, tool_args)
+            result = await super().call_tool(name, tool_args, ctx, tool)
+        except (ToolFailed, OSError, ValueError) as error:
+            self.screen.returned(str(error))
+            raise ToolFailed(str(error).encode(errors="replace").decode()) from None
+        self.screen.returned()
+        return result
+
+    async def _clear(self, name: str, arguments: dict[str, Any]) -> None:
+        """Return if the call may go ahead."""
+        action = _ASKING.get(name) or (f"call `{name}`" if self.profile.guarded else "")
+        if name in (*_READERS, "write", "edit"):
+            place = locate(arguments.get("path", "."))
+            near = _at_hand(place, Path.cwd())
+            shown = str(place.relative_to(Path.cwd())) if near else paths.pretty(place)
+            arguments = arguments | {"path": shown}
+            skills = self.profile.folder.resolve() / "skills"
+            if name in _READERS and not near and not place.is_relative_to(skills):
+                action = "read outside the working folder"
+        if not action or name in self.approved:
+            return
+        if not self.screen.interactive:
+            self.screen.warn(
+                f"`{name}` was denied; to let it {action}, pass `--tools-allow {name}`"
+            )
+            raise ToolFailed("Denied: this needs the user's consent, and nobody is there to ask.")
+        question = f"Let {self.profile.title} {action}?"
+        answer = await self.screen.confirm(question, arguments, always=not self.profile.guarded)
+        if answer == "no":
+            raise ToolFailed("Denied by the user.")
+        if answer == "always":
+            self.approved.add(name)
+
+
+def _at_hand(place: Path, folder: Path) -> bool:
+    """Whether a path is in the working folder.
+
+    Cron and a new terminal start in the home folder, whose hidden entries hold keys and other
+    profiles' conversations. From there or above, they count as outside.
+    """
+    home = Path.home().resolve()
+    if home.is_relative_to(folder) and str(place).startswith(f"{home}/."):
+        return False
+    return place.is_relative_to(folder)

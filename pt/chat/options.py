@@ -1,0 +1,102 @@
+"""The command line, under plank's own flag names."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from pt import layout, limits
+from pt.errors import UsageError, did_you_mean
+
+PROVIDERS = ("openai", "openai-responses", "anthropic")
+MCP_PREFIX = "mcp__"
+TEXT = limits.Limit(16 * limits.MIB, "16 MiB for a message, a file or a command's output")
+
+
+@dataclass(frozen=True)
+class Options:
+    """`resume` is None for a new conversation, and empty for the latest one."""
+
+    profile: str
+    provider: str
+    base_url: str
+    api_key: str
+    model: str
+    prompt: str | None
+    system: str
+    no_session: bool
+    ui: str
+    tools_deny: frozenset[str]
+    tools_allow: frozenset[str]
+    resume: str | None
+
+
+@click.command(
+    context_settings={"ignore_unknown_options": True, "help_option_names": ["-h", "--help"]}
+)
+@click.option(
+    "--provider",
+    type=click.Choice(PROVIDERS, case_sensitive=False),
+    help="The API to speak. Ollama and llama.cpp speak `openai`.",
+)
+@click.option("--base-url", metavar="URL", help="The server; by default the provider's own.")
+@click.option("--api-key", metavar="KEY", help="By default OPENAI_API_KEY or ANTHROPIC_API_KEY.")
+@click.option("-m", "--model", metavar="NAME", help="The model, as the server names it.")
+@click.option("-p", "--prompt", help="Print the answer to this and exit; `-` reads stdin.")
+@click.option("--system", help="Add this to the profile's prompt.")
+@click.option("--no-session", is_flag=True, help="Do not save the conversation.")
+@click.option(
+    "--ui",
+    type=click.Choice(["tui", "console", "chart", "quiet"], case_sensitive=False),
+    help="With -p, `console` lists tool calls and `quiet` drops notes.",
+)
+@click.option("--tools-deny", multiple=True, metavar="TOOL", help="Take a tool away.")
+@click.option("--tools-allow", multiple=True, metavar="TOOL", help="Run a tool without asking.")
+@click.argument("rest", nargs=-1, type=click.UNPROCESSED, metavar="[/resume [ID]]")
+def _command(**flags: Any) -> dict[str, Any]:
+    """Talk to a profile through any model server, without plank."""
+    return flags
+
+
+def parse(arguments: list[str]) -> Options | None:
+    """Read `--profile NAME ARGS...`. None when that only asked for help, which is then printed."""
+    if len(arguments) < 2 or arguments[0] != "--profile":
+        raise UsageError("no profile was named", "run `pt run --runner chat NAME`")
+    name, usage = arguments[1], f"pt run --runner chat {arguments[1]}"
+    typed = [os.fsencode(word).decode(errors="replace") for word in arguments[2:]]
+    see_help = f"run `{usage} --help`"
+    try:
+        flags = _command.main(typed, usage, standalone_mode=False)
+    except click.ClickException as error:
+        raise UsageError(error.format_message(), see_help) from None
+    if not isinstance(flags, dict):
+        return None
+    resume = None
+    for word in flags.pop("rest"):
+        if word.startswith("--model:"):
+            flags["model"] = word.removeprefix("--model:")
+        elif resume is None and word.split()[:1] == ["/resume"]:
+            resume = word.strip().removeprefix("/resume").strip()
+        elif resume == "" and not word.startswith("-"):
+            resume = word.strip()
+        else:
+            flag = word.partition("=")[0]
+            known = [spelling for option in _command.params for spelling in option.opts]
+            hint = did_you_mean(flag, known, see_help) if flag[:1] == "-" else "pass `-p TEXT`"
+            raise UsageError(f"the built-in runner does not take `{flag}`", hint)
+    for key in ("provider", "base_url", "api_key", "model", "system", "ui"):
+        flags[key] = (flags[key] or "").strip()
+    for key in ("tools_deny", "tools_allow"):
+        flags[key] = _tools(flags[key])
+    return Options(profile=name, resume=resume, **flags)
+
+
+def _tools(values: Iterable[str]) -> frozenset[str]:
+    """Builtins, and MCP names, which can be checked only once the servers have started."""
+    names = {name.strip() for value in values for name in value.split(",")} - {""}
+    served = {name for name in names if name.startswith(MCP_PREFIX)}
+    for name in sorted(names - served - set(layout.BUILTIN_TOOLS)):
+        raise UsageError(f"there is no tool `{name}`", did_you_mean(name, layout.BUILTIN_TOOLS))
+    return frozenset(names)

@@ -1,0 +1,195 @@
+"""The turns of a conversation. However one ends, what was said in it is kept."""
+
+import asyncio
+import logging
+import signal
+import sys
+import warnings
+from collections.abc import AsyncIterable
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
+
+import pydantic_ai
+from pydantic_ai import Agent, RunContext, UsageLimits, capture_run_messages
+from pydantic_ai import messages as parts
+from pydantic_ai.exceptions import ModelContextWindowExceededError
+
+from pt import console
+from pt.chat import model, saved, toolbox
+from pt.chat.endpoint import Endpoint
+from pt.chat.options import Options
+from pt.chat.screen import Screen
+from pt.chat.snapshot import Snapshot
+from pt.chat.tools import skill_text
+from pt.errors import did_you_mean
+
+if TYPE_CHECKING:
+    from pt.chat.terminal import Terminal
+
+_REQUESTS_PER_TURN = 100
+_COMMANDS = {
+    "/retry": "carry on after an error or Ctrl-C",
+    "/help": "list these commands",
+    "/exit": "leave, as Ctrl-D does",
+}
+
+
+class Talk:
+    def __init__(
+        self, wanted: Options, conversation: saved.Conversation, profile: Snapshot, target: Endpoint
+    ) -> None:
+        self.wanted, self.conversation = wanted, conversation
+        self.profile, self.target = profile, target
+        self.screen = Screen(wanted.ui)
+        self.stopped_by = signal.SIGINT
+        try:
+            self.history = parts.ModelMessagesTypeAdapter.validate_python(conversation.messages)
+        except ValueError:
+            raise saved.damaged(conversation.path) from None
+        if not self.history:
+            for asked, said in zip(profile.opening[::2], profile.opening[1::2], strict=True):
+                self.history.append(parts.ModelRequest([parts.UserPromptPart(asked)]))
+                self.history.append(parts.ModelResponse([parts.TextPart(said)]))
+
+    async def hold(self, prompt: str | None) -> int:
+        """Answer one prompt, or with None whatever the user types. Returns the exit status."""
+        terminal = None
+        if prompt is None:
+            from pt.chat.terminal import Terminal
+
+            self.screen = terminal = Terminal(self.profile)
+            terminal.banner(self.target)
+        if self.profile.plank_only:
+            self.screen.note(f"Only plank runs these: {', '.join(self.profile.plank_only)}.")
+        if self.profile.guarded:
+            self.screen.note("A hook guards this profile's tools, so each call needs your consent.")
+        self._stop_on(asyncio.current_task(), signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        try:
+            async with AsyncExitStack() as stack:
+                gate = await toolbox.gather(self.wanted, self.profile, self.screen, stack)
+                http = await stack.enter_async_context(model.client())
+                agent = Agent(
+                    model.connect(self.target, http),
+                    deps_type=type(None),
+                    instructions=self.profile.prompt,
+                    toolsets=[gate],
+                    retries=3,
+                )
+                if terminal:
+                    await self._converse(agent, terminal)
+                    return 0
+                return 0 if await self._turn(agent, prompt) else 1
+        except asyncio.CancelledError:
+            return 128 + self.stopped_by
+        finally:
+            command = self.conversation.resume_command
+            if command and self.wanted.ui != "quiet" and self.stopped_by != signal.SIGHUP:
+                # Never wrapped, so that it can be pasted.
+                print(f"Resume it later with:  {console.plain(command)}", file=sys.stderr)
+
+    async def _converse(self, agent: Agent[None, str], terminal: "Terminal") -> None:
+        skills = {
+            f"/{self.profile.name}:{n}": s.description for n, s in self.profile.skills.items()
+        }
+        commands = _COMMANDS | skills
+        if self.conversation.messages:
+            terminal.recall(self.history)
+        while (line := await terminal.read(list(commands))) not in (None, "/exit", "/quit"):
+            if not line:
+                continue
+            if line == "/help":
+                terminal.help(commands)
+            elif line == "/retry" and not self._unanswered():
+                terminal.note("There is nothing to retry.")
+            elif line[0] == "/" and line[1:].isalpha() and line not in commands:
+                terminal.note(f"No such command; {did_you_mean(line, commands, 'try /help')}")
+            else:
+                turn = asyncio.create_task(self._turn(agent, None if line == "/retry" else line))
+                self._stop_on(turn, signal.SIGINT)
+                try:
+                    if not await turn:
+                        terminal.note("The conversation is kept; /retry carries on.")
+                except asyncio.CancelledError:
+                    if self.stopped_by != signal.SIGINT:
+                        raise
+                    terminal.note("Stopped.")
+
+    async def _turn(self, agent: Agent[None, str], prompt: str | None) -> bool:
+        """Whether the model answered. With no prompt, it carries on from where it stopped."""
+        with (
+            capture_run_messages() as messages,
+            agent.parallel_tool_call_execution_mode("sequential"),
+        ):
+            try:
+                with self.screen.busy():
+                    result = await agent.run(
+                        prompt and self._expanded(prompt),
+                        message_history=self.history,
+                        event_stream_handler=self._show,
+                        usage_limits=UsageLimits(request_limit=_REQUESTS_PER_TURN),
+                    )
+            except Exception as error:  # A server can answer anything, and fail any parser.
+                begun = any(message.parts for message in messages[len(self.history) + 1 :])
+                if isinstance(error, ModelContextWindowExceededError) and not begun:
+                    messages = []  # Kept, this one message would fail every later turn too.
+                console.fail(model.explain(error, self.target))
+                return False
+            finally:
+                self._keep(messages)
+        self.screen.answer(result.output)
+        return True
+
+    def _expanded(self, prompt: str) -> str:
+        """The prompt, or for `/PROFILE:SKILL ARGUMENTS` that skill's instructions."""
+        first, _, arguments = prompt.strip().partition(" ")
+        owner, _, skill = first.partition(":")
+        if owner == f"/{self.profile.name}" and skill in self.profile.skills:
+            return skill_text(self.profile, skill, arguments)
+        return prompt
+
+    async def _show(self, _: RunContext[None], events: AsyncIterable[object]) -> None:
+        async for event in events:
+            match event:
+                case parts.PartStartEvent(part=parts.TextPart(content=text)):
+                    self.screen.stream(text)
+                case parts.PartDeltaEvent(delta=parts.TextPartDelta(content_delta=text)):
+                    self.screen.stream(text)
+
+    def _unanswered(self) -> bool:
+        last = self.history[-1] if self.history else None
+        return bool(last and (last.kind == "request" or last.state == "interrupted"))
+
+    def _keep(self, messages: list[parts.ModelMessage]) -> None:
+        if not messages:
+            return
+        self.history = parts.repair_messages(messages)
+        if self.wanted.no_session:
+            return
+        # Each request repeats the prompt, which the snapshot holds once.
+        self.conversation.messages = parts.ModelMessagesTypeAdapter.dump_python(
+            self.history, mode="json", exclude={"__all__": {"instructions"}}
+        )
+        try:
+            self.conversation.save()
+        except OSError as error:
+            self.screen.warn(f"the conversation could not be saved: {error}")
+
+    def _stop_on(self, task: "asyncio.Task[object] | None", *signals: signal.Signals) -> None:
+        def stop(number: signal.Signals) -> None:
+            if task and task.cancel():
+                self.stopped_by = number
+
+        for number in signals:
+            asyncio.get_running_loop().add_signal_handler(number, stop, number)
+
+
+def run(talk: Talk, prompt: str | None) -> int:
+    # The library's banner also starts its daily check for updates, a request nobody asked for.
+    pydantic_ai.BANNER_ENABLED = False
+    # The libraries' logs and warnings are for programmers; each failure is told in our own words.
+    logging.disable()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return asyncio.run(talk.hold(prompt))
+    finally:
+        logging.disable(logging.NOTSET)

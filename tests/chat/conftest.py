@@ -1,0 +1,8 @@
+import pytest
+
+from tests.chat.support import Chat
+
+
+@pytest.fixture
+def chat(world):
+    return Chat(world)
