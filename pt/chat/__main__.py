@@ -1,5 +1,6 @@
 """Settles everything that can be refused before it loads the agent library, which is slow."""
 
+import os
 import sys
 
 from pt import console, paths
@@ -16,6 +17,8 @@ def main(arguments: list[str]) -> int:
         console.fail(error)
         return error.exit_code
     except BrokenPipeError:
+        # Python flushes stdout once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
         place = f": {paths.pretty(error.filename)}" if error.filename else ""

@@ -33,9 +33,10 @@ class Gate(WrapperToolset[None]):
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[None], tool: ToolsetTool[None]
     ) -> Any:
-        self.screen.call(name, tool_args)
+        given = {key: value for key, value in tool_args.items() if value is not None}
+        self.screen.call(name, given)
         try:
-            await self._clear(name, tool_args)
+            await self._clear(name, given)
             result = await super().call_tool(name, tool_args, ctx, tool)
         except (ToolFailed, OSError, ValueError) as error:
             self.screen.returned(str(error))

@@ -67,7 +67,7 @@ def explain(error: Exception, target: Endpoint) -> PtError:
             message, hint = f"the account at {host} is out of credit", "see to its billing"
         case exceptions.ModelRateLimitError():
             message, hint = f"{host} has reached its rate limit", "wait a little and try again"
-        case exceptions.ModelContextWindowExceededError():
+        case _ if too_long(error):
             message = f"the conversation is too long for {target.model}"
             hint = "begin a new one, or resume it with a larger `--model`"
         case exceptions.ModelConnectionError():
@@ -83,6 +83,12 @@ def explain(error: Exception, target: Endpoint) -> PtError:
             )
     said = said.replace(target.key, "***") if len(target.key) > 3 else said
     return PtError(message, hint, [" ".join(said.split())[:300]] if said else [])
+
+
+def too_long(error: Exception) -> bool:
+    """Whether the conversation overflowed the model. The library misses llama.cpp's wording."""
+    known = isinstance(error, exceptions.ModelContextWindowExceededError)
+    return known or "exceeds the available context size" in _said(error)
 
 
 def _said(error: Exception) -> str:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 import pydantic_ai
 from pydantic_ai import Agent, RunContext, UsageLimits, capture_run_messages
 from pydantic_ai import messages as parts
-from pydantic_ai.exceptions import ModelContextWindowExceededError
 
 from pt import console
 from pt.chat import model, saved, toolbox
@@ -130,7 +129,7 @@ class Talk:
                     )
             except Exception as error:  # A server can answer anything, and fail any parser.
                 begun = any(message.parts for message in messages[len(self.history) + 1 :])
-                if isinstance(error, ModelContextWindowExceededError) and not begun:
+                if model.too_long(error) and not begun:
                     messages = []  # Kept, this one message would fail every later turn too.
                 console.fail(model.explain(error, self.target))
                 return False

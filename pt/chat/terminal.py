@@ -176,21 +176,22 @@ class Terminal(Screen):
 
     def _frame(self) -> RenderableType:
         """The end of the unfinished block, since lines that scroll away cannot be redrawn."""
-        room = max(self.console.height - 4, 1)
-        lines = self.console.render_lines(art.markdown(plain_lines(self.pending)), pad=False)
-        return Group(SegmentLines([[], *lines[-room:]], new_lines=True), self.spinner)
+        return Group(self._block(self.pending, self.console.height - 4), self.spinner)
 
     def _flush(self) -> None:
         text, self.pending = self.pending, ""
         self._print(text)
 
     def _print(self, text: str) -> None:
-        if not text.strip():
-            return
+        if text.strip():
+            self.console.print(self._block(text))
+
+    def _block(self, text: str, last: int = 0) -> SegmentLines:
+        """Markdown after exactly one blank line, whole or only its last lines."""
         lines = self.console.render_lines(art.markdown(plain_lines(text)), pad=False)
-        while lines and not any(segment.text for segment in lines[0]):
-            del lines[0]
-        self.console.print(SegmentLines([[], *lines], new_lines=True))
+        inked = [at for at, line in enumerate(lines) if any(part.text.strip() for part in line)]
+        lines = lines[inked[0] : inked[-1] + 1] if inked else []
+        return SegmentLines([[], *lines[-last:]], new_lines=True)
 
     def _line(self, text: Text) -> None:
         self.console.print(text, no_wrap=True, overflow="ellipsis")

@@ -51,7 +51,7 @@ async def _served(
     ]
     for server in servers:
         stack.push_async_callback(server.stop)
-    with screen.busy(f"Starting {', '.join(server.name for server in servers)}"):
+    with screen.busy(f"Connecting to {', '.join(server.name for server in servers)}"):
         listings = await asyncio.gather(*(server.start() for server in servers))
     for server, listed in zip(servers, listings, strict=True):
         if listed is not None:

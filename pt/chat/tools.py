@@ -53,12 +53,12 @@ class Builtins:
                 tool.description = "\n".join([tool.description or "", *listed])
         return tools
 
-    async def read(self, path: str, start_line: int = 1) -> str:
+    async def read(self, path: str, start_line: int | None = None) -> str:
         """Read a text file, from a line on."""
         text = _content(locate(path)).decode("utf-8-sig", "replace")
         if "\0" in text:
             raise ToolFailed(f"{path} is not UTF-8 text")
-        return self._page("".join(text.splitlines(keepends=True)[max(start_line, 1) - 1 :]))
+        return self._page("\n".join(text.split("\n")[max(start_line or 1, 1) - 1 :]))
 
     async def more(self) -> str:
         """Continue the last output that was cut short."""
@@ -112,9 +112,10 @@ class Builtins:
         files.replace(target, data.replace(change[0], change[1]))
         return f"Edited {path}"
 
-    async def bash(self, command: str, timeout_seconds: int = 120) -> str:
-        """Run a shell command in the working folder. Whatever it starts ends with it."""
-        output, status = await self._run(["bash", "-c", command], Path.cwd(), timeout_seconds)
+    async def bash(self, command: str, timeout_seconds: int | None = None) -> str:
+        """Run a shell command, for 120 seconds by default. Whatever it starts ends with it."""
+        seconds = timeout_seconds or 120
+        output, status = await self._run(["bash", "-c", command], Path.cwd(), seconds)
         return self._page(f"[exit status {status}]\n{output}" if status else output)
 
     async def visit_page(self, url: str) -> str:

@@ -152,9 +152,13 @@ def test_a_dead_endpoint_is_named(chat, monkeypatch):
     assert len(chat.saved()) == 1
 
 
-def test_a_message_too_long_for_the_model_does_not_spoil_the_conversation(chat):
+@pytest.mark.parametrize(
+    "words",
+    ["This model's maximum context length is 8", "request exceeds the available context size"],
+)
+def test_a_message_too_long_for_the_model_does_not_spoil_the_conversation(chat, words):
     chat.run()
-    full = Failure(400, "This model's maximum context length is 8 tokens")
+    full = Failure(400, words)
     assert "too long for toy" in chat.run("/resume", prompt="Huge", replies=[full], code=1).err
     chat.run("/resume", prompt="Small")
     assert chat.said("user") == ["Hello", "Small"]
