@@ -104,4 +104,4 @@ def test_only_the_answer_is_printed_and_it_stays_text(chat):
     chat.place()
     result = chat.run("--ui", "console", replies=[call("read", path="a"), "\x1b]0;x\x07Hi\n\tyou"])
     assert result.out == "\\x1b]0;x\\x07Hi\n\tyou\n"
-    assert result.err.startswith("read a ")
+    assert result.err.startswith("read a\n")
