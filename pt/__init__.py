@@ -1,3 +1,42 @@
-"""A package manager for plank agent profiles."""
+"""A package manager for plank agent profiles. `docs/api.md` describes this API.
+
+Each name is imported when it is first used, so that `import pt` costs nothing.
+"""
 
 __version__ = "0.1.0"
+
+_EXPORTS = {
+    "pt.api.install": ("install", "uninstall"),
+    "pt.api.update": ("outdated", "update"),
+    "pt.api.listing": ("list_profiles",),
+    "pt.api.show": ("diff", "show"),
+    "pt.api.rollback": ("pin", "rollback", "unpin"),
+    "pt.api.editing": ("edit",),
+    "pt.api.doctor": ("doctor",),
+    "pt.api.team": ("lock", "sync"),
+    "pt.api.marketplaces": ("add_marketplace", "marketplaces", "remove_marketplace", "search"),
+    "pt.api.housekeeping": (
+        "cache_info",
+        "clean_cache",
+        "export_vectors",
+        "list_vectors",
+        "remove_vectors",
+    ),
+    "pt.api.configuring": ("configure", "configure_chat", "settings"),
+    "pt.api.routines": ("active_profile", "off", "use"),
+    "pt.api.authoring": ("new", "schema", "validate"),
+    "pt.api.publishing": ("index", "pack"),
+    "pt.api.keys": ("list_keys", "new_key", "remove_key", "sign", "trust_key"),
+    "pt.runner": ("prepare_launch",),
+    "pt.plan.model": ("Change", "Plan"),
+    "pt.session": ("UI",),
+    "pt.errors": ("PtError",),
+}
+__all__ = [name for names in _EXPORTS.values() for name in names]
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _EXPORTS.items():
+        if name in names:
+            return getattr(__import__(module, fromlist=names), name)
+    raise AttributeError(f"module 'pt' has no attribute {name!r}")

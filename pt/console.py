@@ -41,9 +41,9 @@ def paint(text: str, style: str, stream: TextIO) -> str:
     return plain(text)
 
 
-def out(text: str = "", style: str = "") -> None:
-    """Print a line of data."""
-    print(paint(text, style, sys.stdout))
+def out(text: str = "", style: str = "", lead: str = "") -> None:
+    """Print a line of data. With a `lead`, the style is that word's and a long line is wrapped."""
+    print(_led(text, lead, style, sys.stdout) if lead else paint(text, style, sys.stdout))
 
 
 def out_json(data: object) -> None:
@@ -52,8 +52,7 @@ def out_json(data: object) -> None:
 
 def say(text: str = "", lead: str = "", style: str = "bold") -> None:
     """Print a message, after a leading word in the given style."""
-    opening = paint(lead, style, sys.stderr) + " " if lead else ""
-    print(opening + _wrapped(plain(text), len(lead) + bool(lead), sys.stderr), file=sys.stderr)
+    print(_led(text, lead, style, sys.stderr), file=sys.stderr)
 
 
 def warn(text: str) -> None:
@@ -81,6 +80,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def _led(text: str, lead: str, style: str, stream: TextIO) -> str:
+    opening = paint(lead, style, stream) + " " if lead else ""
+    return opening + _wrapped(plain(text), len(lead) + bool(lead), stream)
 
 
 def _columns(stream: TextIO) -> int:

@@ -26,7 +26,7 @@ def sync_all(paths: Iterable[Path | str]) -> None:
     every = list(paths)
     lanes = min(16, len(every) // 4 + 1)
     with ThreadPoolExecutor(lanes) as pool:
-        list(pool.map(lambda lane: [sync(path) for path in every[lane::lanes]], range(lanes)))
+        list(pool.map(lambda lane: list(map(sync, every[lane::lanes])), range(lanes)))
 
 
 def write_beside(target: Path, content: bytes, suffix: str, mode: int = 0o666) -> Path:

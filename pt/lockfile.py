@@ -79,11 +79,21 @@ class Entry(NamedTuple):
         )
 
 
+Changes = Mapping[str, Entry | None]
+
+
 class Lock(NamedTuple):
     """Profiles by installed name; vectors files by source."""
 
     profiles: dict[str, Entry]
     vector_files: dict[str, Entry]
+
+    def updated(self, profiles: Changes, vector_files: Changes) -> "Lock":
+        """This lock with some entries replaced, and those given as None removed."""
+        return Lock(
+            {name: entry for name, entry in {**self.profiles, **profiles}.items() if entry},
+            {name: entry for name, entry in {**self.vector_files, **vector_files}.items() if entry},
+        )
 
 
 def read(path: Path | None = None) -> Lock:

@@ -52,6 +52,10 @@ def journal() -> Path:
     return data() / "journal.json"
 
 
+def vector_ledger() -> Path:
+    return data() / "vector-ledger.json"
+
+
 def cache() -> Path:
     base = os.environ.get("XDG_CACHE_HOME", "")
     return (Path(base) if os.path.isabs(base) else Path.home() / ".cache") / "pt"

@@ -22,15 +22,19 @@ class UI:
 
     interactive = False
 
-    def confirm(self, question: str, details: Sequence[str]) -> bool:
+    def confirm(self, question: str, details: Sequence[str], ask: str) -> bool:
+        """Show `question` and `details`, and get a yes or a no to `ask`."""
         raise NotImplementedError
 
     def choose(self, question: str, details: Sequence[str], answers: dict[str, str]) -> str:
-        """Return a key of `answers`, whose values describe them. The first is the default."""
+        """Return a key of `answers`, whose values describe them. `s`, if there, is the default."""
         raise NotImplementedError
 
     def note(self, text: str) -> None:
         """Something that the user should know."""
+
+    def warn(self, text: str) -> None:
+        """Something that went wrong without stopping the command."""
 
     def trace(self, text: str) -> None:
         """A request or a process, for `-v`."""
@@ -51,6 +55,7 @@ class Options(TypedDict, total=False):
     yes: bool
     conflicts: Resolution | None
     require_signature: bool
+    allow_unsigned: bool
     ui: UI
 
 
@@ -63,6 +68,7 @@ class Session:
         self.yes = options.get("yes", False)
         self.conflicts = options.get("conflicts")
         self.require_signature = options.get("require_signature", False)
+        self.allow_unsigned = options.get("allow_unsigned", False)
         self.ui = options.get("ui") or UI()
         self.deadline = float("inf")
         self.open_questions: list[str] = []
@@ -93,7 +99,7 @@ class Session:
             raise UsageError(f"PT_TIMEOUT is `{written}`", "set it to a number of seconds")
         return max(min(seconds, self.deadline - time.monotonic()), 0.001)
 
-    def consent(self, question: str, details: Sequence[str] = ()) -> None:
+    def consent(self, question: str, details: Sequence[str] = (), ask: str = "Go ahead?") -> None:
         """Return if the user agrees or has given `--yes`; else raise Declined or Unanswered."""
         if self.yes:
             return
@@ -104,7 +110,7 @@ class Session:
             raise Unanswered(question, "pass `--yes` to accept", details)
         key = (question, *details)
         if key not in self._answers:
-            self._answers[key] = self.ui.confirm(question, details)
+            self._answers[key] = self.ui.confirm(question, details, ask)
         if not self._answers[key]:
             raise Declined("you declined, so nothing was changed")
 

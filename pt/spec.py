@@ -89,11 +89,6 @@ def with_ref(spec: Spec, ref: str) -> Spec:
     return spec._replace(ref=ref, kind="git" if spec.kind == "folder" else spec.kind)
 
 
-def is_source(text: str) -> bool:
-    """Whether an argument of `pt run` is a source, not the name of an installed profile."""
-    return bool(re.search(r"^[.~]|[/:@]", text)) or text.lower().endswith(ARCHIVE_ENDINGS)
-
-
 def same_place(one: str, other: str) -> bool:
     """Whether two spellings of a path or URL name one repository."""
     return _canonical(one) == _canonical(other)

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+
+.PHONY: demo test lint coverage bench kills generated
+
+demo: $(READY)
+	$(BIN)/python -m tests.demo
+
+test: $(READY)
+	$(BIN)/pytest -q -n auto
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+coverage: $(READY)
+	$(BIN)/pytest -q -n auto --cov --cov-report=term-missing:skip-covered --cov-fail-under=90
+
+# PEERS=1 also installs and times the peers.
+bench: $(READY)
+	$(BIN)/python -m tests.bench $(if $(PEERS),--peers) $(ARGS)
+
+kills: $(READY)
+	$(BIN)/python -m tests.kills 200
+
+# The JSON Schemas, and the reference pages that come from the code.
+generated: $(READY)
+	$(BIN)/python -m tests.generate
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable '.[chat,dev]'
+	touch $@

@@ -1,0 +1,179 @@
+"""Installing and uninstalling."""
+
+from typing import TYPE_CHECKING, Unpack
+
+from pt import history, installed, paths, resolve
+from pt import spec as specs
+from pt.api import begin
+from pt.errors import PtError, UsageError
+from pt.lockfile import Entry, Lock
+from pt.plan.applying import execute
+from pt.plan.model import Change, Plan
+from pt.resolve import Resolved, catalog
+from pt.resolve.package import each_member
+from pt.session import Options, Session
+from pt.spec import Spec
+
+if TYPE_CHECKING:
+    from pt.installed import Installed
+
+PLANNING_MODULES = ("pt.plan.warmup",)
+
+
+def install(
+    *sources: str,
+    ref: str = "",
+    name: str = "",
+    editable: bool = False,
+    upgrade: bool = False,
+    save: bool = False,
+    **options: Unpack[Options],
+) -> Plan:
+    """Install profiles and vectors files, all of them or none.
+
+    A remote source that is already locked is not looked at again, unless `upgrade` is set or
+    conflicts are to be overwritten. `save` also lists each profile in `./pt.toml`.
+    """
+    if name and len(sources) != 1:
+        raise UsageError("`--as` names one profile", "install the sources one at a time")
+    wanted = list(dict.fromkeys(specs.parse(source, ref=ref) for source in sources))
+    for spec in wanted:
+        if editable and (spec.kind != "folder" or spec.range):
+            raise UsageError(f"`{spec}` is not a folder", "`-e` takes a folder, as in `-e ./hal`")
+    with begin(options) as session:
+        fresh = upgrade or session.conflicts == "overwrite"
+
+        def decide(lock: Lock) -> Plan:
+            def fetch(spec: Spec) -> list[Resolved]:
+                return _fetch(spec, name.strip(), lock, fresh, session)
+
+            chosen = [_disambiguate(spec, session) for spec in wanted]
+            fetched = session.gather_all("Fetching", fetch, chosen, PLANNING_MODULES)
+            return _decide(
+                [r for each in fetched for r in each], name.strip(), editable, lock, session
+            )
+
+        plan = execute(decide, session)
+        if save and not session.dry_run:
+            from pt.api.team import save_wanted
+
+            save_wanted(plan.changes, session)
+    notes = [_credentials_note(spec) for spec in wanted if spec.userinfo or spec.query]
+    return plan._replace(notes=(*plan.notes, *notes))
+
+
+def uninstall(*names: str, **options: Unpack[Options]) -> Plan:
+    """Remove profiles. Each folder goes to history, where an edited one stays for good."""
+
+    def decide(lock: Lock) -> Plan:
+        changes = []
+        for name in dict.fromkeys(installed.find(name, lock) for name in names):
+            live = installed.inspect(name, lock)
+            kept = history.upcoming(name).folder if live.edited else None
+            changes.append(Change(name, "uninstall", live, kept=kept))
+        return Plan(tuple(changes))
+
+    with begin(options) as session:
+        return execute(decide, session)
+
+
+def locked_as(spec: Spec, lock: Lock) -> dict[str, Entry]:
+    """The profiles that were installed from just this source."""
+    return {name: entry for name, entry in lock.profiles.items() if entry.pin.asked == str(spec)}
+
+
+def _disambiguate(spec: Spec, session: Session) -> Spec:
+    """Ask which marketplace a bare name means, when several have it."""
+    if spec.kind != "marketplace" or spec.location or not session.ui.interactive:
+        return spec
+
+    def ask() -> Spec:
+        markets = [each.name for each in catalog.offering(spec.folder, session)]
+        answers = {str(n): f"{spec.folder}@{market}" for n, market in enumerate(markets, 1)}
+        if len(markets) == 1:
+            return spec
+        answer = session.ui.choose(f"several marketplaces have `{spec.folder}`", [], answers)
+        return spec._replace(text=answers[answer], location=markets[int(answer) - 1])
+
+    return session.once(("chosen", spec), ask)
+
+
+def _fetch(spec: Spec, name: str, lock: Lock, fresh: bool, session: Session) -> list[Resolved]:
+    same = [e for key, e in locked_as(spec, lock).items() if key == (name or e.pin.name)]
+    entry = same[0] if same and not fresh else None
+    if entry and not (entry.pin.member or spec.userinfo or spec.query or _is_local(entry)):
+        note = f"`pt update {name or entry.pin.name}` looks for a newer version"
+        return [resolve.restore(entry, session)._replace(note=note)]
+    resolved = resolve.resolve(spec, session, keep=entry.dependencies if entry else ())
+    return [resolved._replace(package=member) for member in each_member(resolved.package)]
+
+
+def _is_local(entry: Entry) -> bool:
+    return entry.pin.kind == "bundled" or entry.pin.url.startswith(("/", "file://"))
+
+
+def _decide(
+    fetched: list[Resolved], name: str, editable: bool, lock: Lock, session: Session
+) -> Plan:
+    from pt.plan import building, placing
+
+    if name and (len(fetched) > 1 or fetched[0].package.is_vectors_file):
+        raise UsageError("`--as` names one profile, and this source is not one", "drop `--as`")
+    changes: dict[str, Change] = {}
+    taken = {each.casefold(): each for each in (*installed.folder_names(), *lock.profiles)}
+    for resolved in fetched:
+        pin = resolved.package.pin
+        if resolved.package.is_vectors_file:
+            built = building.build_vectors(resolved.package)
+            building.check_signers(built.entry, None, session)
+            same = lock.vector_files.get(pin.source) == built.entry
+            changes[pin.source] = Change(
+                pin.source, "unchanged" if same else "install", None, built
+            )
+            continue
+        target = name or pin.name
+        check_free(target, taken)
+        if (twin := changes.get(target)) and twin.built:
+            if (
+                placing.same_source(twin.built.entry.pin, pin)
+                and twin.built.entry.pin.hash == pin.hash
+            ):
+                continue
+            message = f"both {twin.built.entry.pin.asked} and {pin.asked} are named `{target}`"
+            raise PtError(message, "install one of them on its own, with `--as NAME`")
+        live = installed.inspect(target, lock)
+        earlier = _earlier_self(live, resolved)
+        like = (earlier or Entry(pin))._replace(editable=editable)
+        built = building.build_profile(target, resolved, like)
+        building.check_signers(built.entry, live.entry if earlier else None, session)
+        changes[target] = placing.install(live, built, session)
+    return Plan(tuple(changes.values()))
+
+
+def check_free(name: str, taken: dict[str, str]) -> None:
+    """Claim a name among those `taken`, which are keyed by their case-folded form."""
+    if (other := taken.setdefault(name.casefold(), name)) != name:
+        hint = f"install it with `--as {other}` in place of that one, or under another name"
+        raise PtError(f"`{name}` and `{other}` differ only by case", hint)
+
+
+def _earlier_self(live: "Installed", resolved: Resolved) -> Entry | None:
+    """This profile's last entry, whose settings outlive a reinstall and an uninstall alike."""
+    from pt.plan.placing import same_source
+
+    pin = resolved.package.pin
+    if live.entry:
+        return live.entry if same_source(live.entry.pin, pin) else None
+    past = (generation.entry() for generation in reversed(history.generations(live.name)))
+    known = [live.built_from, next(past, None)]
+    found = next((entry for entry in known if entry and same_source(entry.pin, pin)), None)
+    return found and found._replace(pinned=False)
+
+
+def _credentials_note(spec: Spec) -> str:
+    remedy = (
+        "a git credential helper"
+        if spec.kind == "git"
+        else "a login in ~/.netrc, or the token again"
+    )
+    return f"the token for {paths.pretty(spec.location)} was not saved; updates will need {remedy}"

@@ -1,0 +1,78 @@
+"""What `pt run` may have to do first: install a source, offer an update, or rebuild a link."""
+
+import time
+from typing import Unpack
+
+from pt import installed, limits, paths, resolve
+from pt import spec as specs
+from pt.api import begin
+from pt.api.install import install, locked_as
+from pt.api.update import standings, update
+from pt.errors import PtError, Unanswered
+from pt.lockfile import Lock
+from pt.plan.applying import current_lock, execute
+from pt.plan.model import Plan
+from pt.session import Options, Session
+
+
+def from_source(source: str, **options: Unpack[Options]) -> tuple[str, Plan]:
+    """The name that a source is installed under, and what was done to get it ready."""
+    spec = specs.parse(source)
+    with begin(options) as session:
+        lock = current_lock(session)
+        present = [name for name in installed.names(lock) if (paths.profiles() / name).is_dir()]
+        by_record = [
+            n for n in present if installed.source_record(paths.profiles() / n) == str(spec)
+        ]
+        name = next((n for n in (*locked_as(spec, lock), *by_record) if n in present), None)
+        if name:
+            return name, _offer_update(name, lock, session, options)
+        try:
+            session.consent(f"{paths.pretty(str(spec))} is not installed yet", ask="Install it?")
+        except Unanswered as question:
+            raise Unanswered(
+                question.message, f"run `pt install {specs.redact(source)}` first"
+            ) from None
+    plan = install(source, **options)
+    names = [change.name for change in plan.changes if change.live and change.action != "skip"]
+    if len(names) != 1:
+        raise PtError(f"{spec} did not give one profile to run", "`pt list` shows what can be run")
+    return names[0], plan
+
+
+def refresh_link(name: str, **options: Unpack[Options]) -> Plan:
+    """Rebuild an editable profile if its source folder has changed. It needs no network."""
+
+    def decide(lock: Lock) -> Plan:
+        entry = lock.profiles[name]
+        if resolve.folders_unchanged(entry, session):
+            return Plan()
+        from pt.plan import building, placing
+
+        resolved = resolve.again(entry.pin, session, keep=entry.dependencies)
+        built = building.build_profile(name, resolved, entry)
+        return Plan((placing.upgrade(installed.inspect(name, lock), built, "update", session),))
+
+    with begin(options | {"offline": True}) as session:
+        return execute(decide, session)
+
+
+def _offer_update(name: str, lock: Lock, session: Session, options: Options) -> Plan:
+    """Whatever goes wrong here, the installed copy is still launched."""
+    if name in lock.profiles and lock.profiles[name].editable:
+        return Plan()
+    try:
+        with Session(offline=session.offline) as quick:
+            quick.deadline = time.monotonic() + limits.LAUNCH_CHECK_SECONDS
+            [standing] = standings([name], lock, quick)
+        if standing.status != "available":
+            return Plan()
+        news = f"`{name}` {standing.latest} is available"
+        if not session.yes and not session.ui.interactive:
+            session.ui.note(f"{news}; `pt update {name}` installs it")
+            return Plan()
+        session.consent(news, ask="Update first?")
+        return update(name, **options)
+    except PtError as error:
+        session.ui.trace(f"launching the installed copy: {error.message}")
+        return Plan()

@@ -1,0 +1,142 @@
+"""Adding marketplaces, and searching them."""
+
+import re
+from typing import Any, NamedTuple, Unpack
+
+from pt import config, locking
+from pt import spec as specs
+from pt.api import begin
+from pt.errors import NotFound, PtError, UsageError, did_you_mean
+from pt.plankjson import as_list, as_object, as_text
+from pt.resolve import catalog
+from pt.resolve.catalog import Catalog
+from pt.session import Options, Session
+
+
+class Market(NamedTuple):
+    """`entries` is None, and `error` says why, when the marketplace could not be read."""
+
+    name: str
+    source: str
+    entries: int | None
+    error: str = ""
+
+
+class Match(NamedTuple):
+    name: str
+    marketplace: str
+    version: str
+    description: str
+
+
+def add_marketplace(
+    source: str, *, name: str = "", ref: str = "", **options: Unpack[Options]
+) -> Market:
+    """Add a repository, a folder, or the URL of a marketplace or index file, under its own name."""
+    spec = specs.parse(source, ref=ref)
+    if spec.kind == "marketplace":
+        raise UsageError(f"`{source}` is not a source", f"for a folder, write `./{source}`")
+    with begin(options) as session:
+        found = catalog.load(spec, session)
+        name = name.strip() or found.name
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            raise PtError(
+                f"`{name}` cannot be a marketplace's name", "give it one with `--as NAME`"
+            )
+        _check_unused(name, found.source, session)
+        if not session.dry_run:
+            with locking.exclusive(session):
+                _check_unused(name, found.source, session)
+                config.edit("marketplaces", {name: found.source})
+        if spec.userinfo or spec.query:
+            session.ui.note(
+                "The token was not saved; later use needs a credential helper or ~/.netrc"
+            )
+    return Market(name, found.source, len(found.entries))
+
+
+def remove_marketplace(name: str, **options: Unpack[Options]) -> str:
+    """Forget a marketplace. What was installed from it stays, and still updates."""
+    with begin(options) as session:
+        found = _find(name, session)
+        if found not in config.texts("marketplaces"):
+            raise PtError(
+                f"`{found}` ships with pt, and cannot be removed",
+                "`pt marketplace list` shows the others",
+            )
+        if not session.dry_run:
+            with locking.exclusive(session):
+                config.edit("marketplaces", {found: None})
+    return found
+
+
+def marketplaces(*names: str, refresh: bool = False, **options: Unpack[Options]) -> list[Market]:
+    """These marketplaces, or all, as cached; with `refresh`, as they are now."""
+    with begin(options) as session:
+        sources = catalog.added(session)
+        return [
+            Market(name, sources[name], None, " ".join([found.message, *found.details[-1:]]))
+            if isinstance(found, PtError)
+            else Market(name, sources[name], len(found.entries))
+            for name, found in _load(
+                [_find(name, session) for name in names], not refresh, session
+            ).items()
+        ]
+
+
+def search(*words: str, **options: Unpack[Options]) -> list[Match]:
+    """Entries whose name, description or keywords hold every word, the closest names first."""
+    wanted = " ".join(words).casefold().split()
+    ranked = []
+    with begin(options) as session:
+        for market, found in _load([], True, session).items():
+            if isinstance(found, PtError):
+                session.ui.warn(f"could not search `{market}`: {found.message}")
+                continue
+            for name, entry in found.entries.items():
+                text, folded = _searchable(entry), name.casefold()
+                if all(word in text for word in wanted):
+                    rank = folded not in wanted, -sum(word in folded for word in wanted), folded
+                    ranked.append(
+                        (
+                            rank,
+                            Match(name, market, _version(entry), as_text(entry.get("description"))),
+                        )
+                    )
+    return [match for _, match in sorted(ranked)]
+
+
+def _load(names: list[str], prefer_cache: bool, session: Session) -> dict[str, Catalog | PtError]:
+    names = names or sorted(catalog.added(session))
+    found = session.gather(
+        "Reading marketplaces", lambda n: catalog.named(n, session, prefer_cache), names
+    )
+    return dict(zip(names, found, strict=True))
+
+
+def _find(name: str, session: Session) -> str:
+    known = catalog.added(session)
+    if found := next((each for each in known if each.casefold() == name.strip().casefold()), None):
+        return found
+    raise NotFound(
+        f"there is no marketplace `{name}`", did_you_mean(name, known, "see `pt marketplace list`")
+    )
+
+
+def _check_unused(name: str, source: str, session: Session) -> None:
+    for other, theirs in catalog.added(session).items():
+        if other.casefold() == name.casefold() and (other, theirs) != (name, source):
+            hint = f"add this one with `--as NAME`, or first run `pt marketplace remove {other}`"
+            raise PtError(f"the marketplace `{other}` is already added, from {theirs}", hint)
+
+
+def _searchable(entry: dict[str, Any]) -> str:
+    fields = [entry.get(key) for key in ("name", "description", "category")]
+    fields += as_list(entry.get("keywords")) + as_list(entry.get("tags"))
+    return " ".join(map(as_text, fields)).casefold()
+
+
+def _version(entry: dict[str, Any]) -> str:
+    """An index lists its newest release first."""
+    newest = as_object(next(iter(as_list(entry.get("versions"))), entry))
+    return as_text(newest.get("version"))

@@ -1,0 +1,115 @@
+"""Going back to an earlier generation, and holding a profile where it is."""
+
+from typing import Unpack
+
+from pt import history, installed, resolve, tree
+from pt.api import begin
+from pt.errors import NotFound, PtError, did_you_mean
+from pt.findings import Report
+from pt.history import Generation
+from pt.installed import Installed
+from pt.lockfile import Lock
+from pt.plan import building, placing
+from pt.plan.applying import execute
+from pt.plan.model import Action, Built, Change, Plan
+from pt.session import Options, Session
+from pt.vectors import values
+
+
+def rollback(name: str, *, to: int | None = None, **options: Unpack[Options]) -> Plan:
+    """Restore the previous generation, or generation `to`, with no network and without pinning.
+
+    What it replaces becomes the latest generation, so a second rollback undoes the first.
+    """
+
+    def decide(lock: Lock) -> Plan:
+        known = [*installed.names(lock), *history.names()]
+        if not (found := installed.match(name, known)):
+            hint = did_you_mean(name, known, "`pt list` shows what is installed")
+            raise NotFound(f"`{name}` is not installed, and never was", hint)
+        return Plan((_restore(installed.inspect(found, lock), _generation(found, to), session),))
+
+    with begin(options | {"offline": True}) as session:
+        return execute(decide, session)
+
+
+def pin(*names: str, **options: Unpack[Options]) -> Plan:
+    """Keep `update` away from these profiles."""
+    return _hold(names, "pin", options)
+
+
+def unpin(*names: str, **options: Unpack[Options]) -> Plan:
+    """Let `update` move these profiles again."""
+    return _hold(names, "unpin", options)
+
+
+def _hold(names: tuple[str, ...], action: Action, options: Options) -> Plan:
+    def change(live: Installed) -> Change:
+        if not live.entry:
+            raise PtError(
+                f"pt did not install `{live.name}`", f"`pt update {live.name}` takes it over"
+            )
+        entry = live.entry._replace(pinned=action == "pin")
+        if entry == live.entry:
+            return Change(
+                live.name, "skip", live, notes=("already pinned" if entry.pinned else "not pinned",)
+            )
+        return Change(live.name, action, live, Built(entry, {}))
+
+    def decide(lock: Lock) -> Plan:
+        found = dict.fromkeys(installed.find(name, lock) for name in names)
+        return Plan(tuple(change(installed.inspect(name, lock)) for name in found))
+
+    with begin(options) as session:
+        return execute(decide, session)
+
+
+def _generation(name: str, number: int | None) -> Generation:
+    kept = {generation.number: generation for generation in history.generations(name)}
+    if not kept:
+        raise NotFound(
+            f"`{name}` has no earlier generation", "`pt install SOURCE@REF` installs any version"
+        )
+    if number is not None and number not in kept:
+        raise NotFound(
+            f"`{name}` has no generation {number}", f"it has {', '.join(map(str, kept))}"
+        )
+    return kept[number or max(kept)]
+
+
+def _restore(live: Installed, generation: Generation, session: Session) -> Change:
+    entry, folder = generation.entry(), generation.folder
+    if folder.is_symlink() or (not entry and not folder.is_dir()):
+        message = (
+            f"generation {generation.number} of `{live.name}` was a link or a file, not a folder"
+        )
+        raise PtError(message, f"move it back yourself from {folder}")
+    saved = tree.read(folder) if folder.is_dir() else None
+    if not entry:
+        return placing.hand_back(live, saved or {}, installed.source_record(folder), session)
+
+    now = live.entry if live.entry and placing.same_source(live.entry.pin, entry.pin) else entry
+    entry = entry._replace(choices=now.choices, pinned=bool(live.entry) and now.pinned)
+    past = Installed(
+        live.name, entry, installed.read_receipt(folder), saved, tree.digest(saved or {})
+    )
+    base = placing.base_of(past)
+    if past.state in ("stale", "missing") or base is None:
+        # The settings have changed since, or the folder was gone by then: build it anew.
+        built = building.build_profile(live.name, resolve.restore(entry, session), entry)
+    else:
+        built = Built(entry, base, vectors=tuple(values.in_profile(base, Report())))
+    restored = built.tree
+    if saved is not None:
+        restored, conflicts, _ = placing.carry_edits(
+            past, base or built.tree, saved, built, session
+        )
+        if conflicts:
+            message = f"the edits in generation {generation.number} conflict with your settings now"
+            raise PtError(
+                message,
+                f"they are in {folder}; `pt config {live.name}` shows the settings",
+                conflicts,
+            )
+    change = placing.put(live, built, restored, "rollback", session)
+    return change._replace(action="rollback") if change.action == "record" else change

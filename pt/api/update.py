@@ -1,0 +1,197 @@
+"""Finding and applying what is new upstream."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Unpack
+
+from pt import installed, resolve
+from pt.api import begin
+from pt.errors import Declined, NotFound, PtError, Unanswered, Unreachable
+from pt.installed import Installed
+from pt.lockfile import Entry, Lock
+from pt.plan.applying import current_lock, execute
+from pt.plan.model import Built, Change, Failure, Plan
+from pt.resolve import Resolved
+from pt.session import Options, Session
+
+
+class Standing(NamedTuple):
+    """How a profile compares with its source. `reason` says why that could not be told."""
+
+    name: str
+    status: Literal["current", "available", "pinned", "unreachable"]
+    version: str
+    latest: str = ""
+    reason: str = ""
+
+
+def update(*names: str, **options: Unpack[Options]) -> Plan:
+    """Update these profiles, or all. One whose source fails is a `Plan.failures` entry."""
+    with begin(options) as session:
+        return execute(lambda lock: decide(names, lock, session), session)
+
+
+def outdated(*names: str, **options: Unpack[Options]) -> list[Standing]:
+    """Compare profiles with their sources, changing nothing."""
+    with begin(options) as session:
+        return standings(names, current_lock(session), session)
+
+
+def standings(names: Sequence[str], lock: Lock, session: Session) -> list[Standing]:
+    def compare(live: Installed) -> Standing:
+        if (
+            live.entry
+            and live.state != "unmanaged"
+            and (live.entry.pinned or _at_commit(live.entry))
+        ):
+            return Standing(live.name, "pinned", live.version)
+        if (resolved := _look(live, session)) is None:
+            return Standing(live.name, "current", live.version, live.version)
+        if (entry := _own_entry(live)) is not None:
+            new = live.state == "stale" or not _same_content(entry, resolved)
+        else:
+            from pt.plan.adoption import is_behind
+
+            new = is_behind(live, resolved, session)
+        return Standing(
+            live.name, "available" if new else "current", live.version, resolved.package.pin.version
+        )
+
+    lives = [live for live in _selected(names, lock) if live.source or live.receipt]
+    return [
+        Standing(
+            live.name,
+            "unreachable",
+            live.version,
+            reason=" ".join([found.message, *found.details[-1:]]),
+        )
+        if isinstance(found, PtError)
+        else found
+        for live, found in zip(lives, session.gather("Checking", compare, lives), strict=True)
+    ]
+
+
+def decide(names: Sequence[str], lock: Lock, session: Session) -> Plan:
+    lives = _selected(names, lock)
+    held = {live.name: reason for live in lives if (reason := _held(live))}
+    active = [live for live in lives if live.name not in held]
+    found = session.gather("Checking", lambda live: _look(live, session), active)
+    changes = [
+        Change(live.name, "skip", live, notes=(held[live.name],))
+        for live in lives
+        if live.name in held
+    ]
+    failures = []
+    for live, resolved in zip(active, found, strict=True):
+        try:
+            if isinstance(resolved, PtError):
+                raise resolved
+            changes.append(_change(live, resolved, session))
+        except (Declined, Unanswered) as question:
+            if isinstance(question, Unanswered) and session.conflicts != "skip":
+                raise
+            reason = question.message if isinstance(question, Unanswered) else "you declined"
+            changes.append(Change(live.name, "skip", live, notes=(f"left as it is: {reason}",)))
+        except PtError as error:
+            verb = "check" if isinstance(error, Unreachable) else "update"
+            kept = ", and kept the installed copy" if isinstance(error, NotFound) else ""
+            message = f"could not {verb} `{live.name}`{kept}: {error.message}"
+            failures.append(Failure(live.name, PtError(message, error.hint, error.details)))
+    return Plan(tuple(sorted(changes, key=lambda change: change.name)), tuple(failures))
+
+
+def upstream(live: Installed, session: Session) -> Built:
+    """What a profile's source builds into now."""
+    from pt.plan.building import build_profile
+
+    entry = _own_entry(live)
+    resolved = _look(live, session) or (entry and resolve.restore(entry, session))
+    assert resolved
+    return build_profile(live.name, resolved, entry or live.entry)
+
+
+def _selected(names: Sequence[str], lock: Lock) -> list[Installed]:
+    chosen = dict.fromkeys(installed.find(name, lock) for name in names) or installed.names(lock)
+    return [installed.inspect(name, lock) for name in chosen]
+
+
+def _own_entry(live: Installed) -> Entry | None:
+    """The entry to update from; None for a folder that another installer put there."""
+    return live.built_from if live.state == "unmanaged" else live.entry
+
+
+def _held(live: Installed) -> str:
+    """Why a profile is not to be updated, if it is not."""
+    if live.entry and live.entry.pinned:
+        return f"pinned; `pt unpin {live.name}` lets it move"
+    if live.state == "missing":
+        return "its folder is gone; `pt sync` brings it back, and `pt uninstall` forgets it"
+    if live.state == "unmanaged" and live.folder.is_symlink():
+        return "it is a link to a folder of yours"
+    return "" if live.source or live.receipt else "it has no .plank-source to update from"
+
+
+def _at_commit(entry: Entry) -> bool:
+    return len(entry.pin.ref) >= 7 and entry.pin.commit.startswith(entry.pin.ref.lower())
+
+
+def _look(live: Installed, session: Session) -> Resolved | None:
+    """What the source offers now; None when that is known to be what is installed."""
+    entry = _own_entry(live)
+    if not entry:
+        from pt.plan.adoption import resolve_record
+
+        return resolve_record(live, session)
+    if _at_commit(entry) or resolve.stands_still(entry, session):
+        return resolve.restore(entry, session) if live.state in ("stale", "unmanaged") else None
+    return resolve.again(entry.pin, session)
+
+
+def _same_content(entry: Entry, resolved: Resolved) -> bool:
+    pins = [package.pin for package in resolved.packages]
+    return entry.builds_like(entry._replace(pin=pins[0], dependencies=tuple(pins[1:])))
+
+
+def _change(live: Installed, resolved: Resolved | None, session: Session) -> Change:
+    if not resolved:
+        return Change(live.name, "unchanged", live)
+    from pt.plan import building, placing
+
+    entry = _own_entry(live)
+    if entry and live.state in ("ok", "edited", "linked") and _same_content(entry, resolved):
+        signers = [pin.signer for pin in (entry.pin, *entry.dependencies)]
+        if signers == [package.pin.signer for package in resolved.packages]:
+            return Change(live.name, "unchanged", live)
+    built = building.build_profile(live.name, resolved, entry or live.entry)
+    building.check_signers(built.entry, entry or live.entry, session)
+    if not built.entry.editable:
+        _confirm_oddities(live, entry, resolved, session)
+    if entry:
+        return placing.upgrade(
+            live, built, "adopt" if live.state == "unmanaged" else "update", session
+        )
+    from pt.plan.adoption import find_base
+
+    return placing.upgrade(live, built, "adopt", session, find_base(live, built, session))
+
+
+def _confirm_oddities(
+    live: Installed, entry: Entry | None, resolved: Resolved, session: Session
+) -> None:
+    """Stop at what upstream should not have done: a new name, a moved tag or a lower version."""
+    from pt.resolve.versions import is_lower
+
+    new = resolved.package.pin
+    if entry and not new.entry and new.name != entry.pin.name:
+        hint = f"`pt install {new.asked}` installs it under the new name"
+        raise NotFound(f"upstream renamed it to `{new.name}`", hint)
+    before = {pin.name: pin for pin in entry.dependencies} if entry else {}
+    pairs = [(entry and entry.pin, resolved.package)]
+    pairs += [(before.get(each.pin.name), each) for each in resolved.dependencies]
+    for old, package in pairs:
+        now = package.pin
+        same_tag = old and (old.ref == now.ref if now.ref else old.version == now.version)
+        if old and package.tag and same_tag and old.hash != now.hash and old.commit != now.commit:
+            moved = f"from {old.commit[:12]} to {now.commit[:12]}"
+            session.consent(f"the tag `{package.tag}` of `{now.name}` has moved", [moved])
+    if is_lower(new.version, live.version):
+        session.consent(f"`{live.name}` would go down from {live.version} to {new.version}")

@@ -1,0 +1,108 @@
+"""Reading tar and zip archives into memory. Nothing in one is ever written by its own name."""
+
+import lzma
+import stat
+import tarfile
+import zipfile
+import zlib
+from pathlib import Path
+
+from pt import limits
+from pt.errors import InvalidPackage
+from pt.tree import EXECUTABLE, LINK, REGULAR, File, Tree
+
+_BROKEN = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError)
+_UNSUPPORTED = (RuntimeError, NotImplementedError, ValueError, OverflowError, MemoryError)
+_HINT = "ask its publisher for a plain archive of the profile's folder"
+
+
+def read(path: Path, label: str) -> Tree:
+    """Every file and link of an archive. Sizes are checked before anything is unpacked."""
+    with path.open("rb") as stream:
+        start = stream.read(512)
+    try:
+        return (
+            _zip(path, label)
+            if start.startswith(b"PK") and b"ustar" not in start
+            else _tar(path, label)
+        )
+    except _BROKEN + _UNSUPPORTED as error:
+        if start.lstrip().startswith(b"<"):
+            hint = "use the address of the file itself, not of a page about it"
+            raise InvalidPackage(f"{label} is not an archive but a web page", hint) from None
+        reason = str(error).partition("\n")[0].rstrip(":")
+        raise InvalidPackage(f"{label} is not an archive, or is damaged: {reason}", _HINT) from None
+
+
+def _tar(path: Path, label: str) -> Tree:
+    tree: Tree = {}
+    with tarfile.open(path) as packed:
+        size = files = 0
+        for members, member in enumerate(packed):
+            size, files = size + max(member.size, 0), files + (not member.isdir())
+            _check_totals(size, max(files, members // 2), label)
+        _check_end(packed)
+        for member in packed:
+            name = _name(member.name, label)
+            if member.issym():
+                _add(
+                    tree, name, File(member.linkname.encode(errors="surrogateescape"), LINK), label
+                )
+            elif member.islnk() and (original := _name(member.linkname, label)) in tree:
+                _add(tree, name, tree[original], label)
+            elif member.isreg() and (stream := packed.extractfile(member)):
+                _add(tree, name, File(stream.read(), _mode(member.mode)), label)
+            elif not member.isdir():
+                raise InvalidPackage(f"{label} holds `{name}`, which is no regular file", _HINT)
+    return tree
+
+
+def _check_end(packed: tarfile.TarFile) -> None:
+    """tarfile takes a cut or garbled header for the end, and never reaches gzip's checksum."""
+    packed.fileobj.seek(packed.offset)
+    tail = packed.fileobj.read(limits.MIB)
+    if len(tail) < tarfile.BLOCKSIZE or any(tail[: tarfile.BLOCKSIZE]):
+        raise tarfile.ReadError("it ends too early")
+
+
+def _zip(path: Path, label: str) -> Tree:
+    tree: Tree = {}
+    with zipfile.ZipFile(path) as packed:
+        members = [m for m in packed.infolist() if not m.filename.endswith(("/", "\\"))]
+        _check_totals(sum(member.file_size for member in members), len(members), label)
+        for member in members:
+            name, mode = _name(_zip_name(member), label), member.external_attr >> 16
+            if stat.S_IFMT(mode) not in (0, stat.S_IFREG, stat.S_IFLNK):
+                raise InvalidPackage(f"{label} holds `{name}`, which is no regular file", _HINT)
+            with packed.open(member) as stream:
+                data = stream.read(member.file_size + 1)
+            _add(tree, name, File(data, LINK if stat.S_ISLNK(mode) else _mode(mode)), label)
+    return tree
+
+
+def _zip_name(member: zipfile.ZipInfo) -> str:
+    """Unix tools write UTF-8 names without saying so, and some Windows tools write backslashes."""
+    if member.create_system == 3 and not member.flag_bits & 0x800:
+        return member.filename.encode("cp437").decode(errors="surrogateescape")
+    return member.filename.replace("\\", "/")
+
+
+def _check_totals(size: int, files: int, label: str) -> None:
+    limits.PACKAGE.check(size, label)
+    limits.FILES.check(files, label)
+
+
+def _mode(mode: int) -> int:
+    return EXECUTABLE if mode & 0o100 else REGULAR
+
+
+def _name(name: str, label: str) -> str:
+    parts = [part for part in name.split("/") if part not in ("", ".")]
+    if name.startswith("/") or ".." in parts:
+        raise InvalidPackage(f"{label} holds `{name}`, which is outside the archive", _HINT)
+    return "/".join(parts)
+
+
+def _add(tree: Tree, name: str, file: File, label: str) -> None:
+    if not name or tree.setdefault(name, file) != file:
+        raise InvalidPackage(f"{label} holds `{name or '.'}` twice, with different content", _HINT)

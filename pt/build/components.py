@@ -1,0 +1,121 @@
+"""What a plugin brings, by Claude Code's rules: skills, agents, commands, servers and hooks."""
+
+import posixpath
+from typing import Any, NamedTuple
+
+from pt import layout, plankjson
+from pt.build import documents
+from pt.build.profile import PATH_ESCAPES
+from pt.findings import Report, Rule
+from pt.plankjson import as_list, as_object, object_in
+from pt.tree import File, Tree
+
+MISSING = Rule(
+    "component-missing",
+    "error",
+    "A manifest or an entry names a skill, agent, command, hooks or MCP path that is not there.",
+    "correct the path, or remove it",
+)
+
+KEYS = ("skills", "agents", "commands", "hooks", "mcpServers")
+_LISTS = (*KEYS, "dependencies")
+_DESCRIPTIVE = ("name", "version", "description", "author")
+
+
+class Document(NamedTuple):
+    """MCP servers or hooks, and the file that they were written in."""
+
+    path: str
+    value: dict[str, Any]
+
+
+class Components(NamedTuple):
+    """Skills are folders by name; agents and commands are files by name."""
+
+    skills: dict[str, str]
+    agents: dict[str, str]
+    commands: dict[str, str]
+    servers: list[Document]
+    hooks: list[Document]
+
+
+def overlay_of(entry: dict[str, Any], has_manifest: bool) -> dict[str, Any]:
+    """The fields of a marketplace entry that change what its package builds into."""
+    keys = (*_LISTS, "profile") if has_manifest else (*_DESCRIPTIVE, *_LISTS, "profile")
+    return {key: entry[key] for key in keys if entry.get(key)}
+
+
+def with_overlay(tree: Tree, overlay: str) -> Tree:
+    """Add a marketplace entry's fields to the manifest, or make the manifest of them."""
+    fields = object_in(overlay.encode())
+    path = layout.first_of(tree, layout.MANIFESTS)
+    if not path and fields.keys() - _DESCRIPTIVE:
+        return tree | {layout.MANIFESTS[1]: File(plankjson.dumps(fields))}
+    if not fields or not (manifest := layout.manifest(tree)):
+        return tree
+    for key in fields.keys() & _LISTS & manifest.keys():
+        fields[key] = _several(manifest[key]) + [
+            v for v in _several(fields[key]) if v not in _several(manifest[key])
+        ]
+    return documents.save(
+        tree, path, fields | manifest | {k: fields[k] for k in _LISTS if k in fields}
+    )
+
+
+def components(tree: Tree, name: str, report: Report) -> Components:
+    """Find a plugin's parts, in their default places and where its manifest says."""
+    manifest, source = layout.manifest(tree), layout.first_of(tree, layout.MANIFESTS)
+    folders = {path[:end] for path in tree for end, letter in enumerate(path) if letter == "/"} | {
+        ""
+    }
+
+    def paths(key: str) -> list[str]:
+        found = []
+        for index, written in enumerate(_several(manifest.get(key))):
+            if not isinstance(written, str):
+                continue
+            path, at = layout.inside(written), (key, index)
+            if path is None:
+                report.add(PATH_ESCAPES, source, f"`{written}` is outside the plugin's folder", at)
+            elif path in tree or path in folders:
+                found.append(path)
+            else:
+                report.add(MISSING, source, f"`{key}` names `{written}`, which is not there", at)
+        return found
+
+    def pages(key: str, default: str) -> dict[str, str]:
+        places = paths(key) if _names_paths(manifest.get(key)) else [default]
+        files = (p for p in sorted(tree) if p in places or posixpath.dirname(p) in places)
+        return {posixpath.basename(path): path for path in files if path.endswith(".md")}
+
+    def declared(key: str, default: str) -> list[Document]:
+        files = [path for path in dict.fromkeys([default, *paths(key)]) if path in tree]
+        loaded = [(path, documents.load(tree, path, report)) for path in files]
+        inline = [(source, value) for value in _several(manifest.get(key)) if as_object(value)]
+        return [Document(path, value) for path, value in loaded + inline if value]
+
+    # An entry that shares its marketplace's root with others means only the skills that it lists.
+    listed = paths("skills")
+    shared_root = listed and layout.first_of(tree, layout.MARKETPLACES)
+    places = [path.removesuffix("/SKILL.md") for path in listed] + (
+        [] if shared_root else ["skills"]
+    )
+    homes = [posixpath.dirname(p) for p in sorted(tree) if posixpath.basename(p) == "SKILL.md"]
+    skills = [
+        home for home in homes if not home or home in places or posixpath.dirname(home) in places
+    ]
+    return Components(
+        {posixpath.basename(home) or name: home for home in skills},
+        pages("agents", "agents"),
+        pages("commands", "commands" if "commands" in folders else "templates"),
+        declared("mcpServers", layout.MCP_FILE),
+        declared("hooks", layout.first_of(tree, layout.HOOK_FILES)),
+    )
+
+
+def _several(value: Any) -> list[Any]:
+    return as_list(value) if isinstance(value, list | None) else [value]
+
+
+def _names_paths(value: Any) -> bool:
+    return any(isinstance(each, str) for each in _several(value))

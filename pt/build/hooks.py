@@ -1,0 +1,61 @@
+"""Hooks, in the shape that plank's installer leaves them in."""
+
+from typing import Any
+
+from pt import layout
+from pt.build import documents
+from pt.build.profile import IGNORED
+from pt.errors import did_you_mean
+from pt.findings import Report, Rule
+from pt.plankjson import as_list, as_object, as_text
+from pt.tree import Tree
+
+UNKNOWN_EVENT = Rule(
+    "unknown-hook-event",
+    "warning",
+    "A hook waits for an event that plank does not have. plank's own installer refuses that.",
+    "remove it",
+)
+DEAD_HOOK = Rule(
+    "hook-skipped",
+    "warning",
+    "A hook has a shape or a type that plank does not run.",
+    'write it as {"EVENT": [{"hooks": [{"type": "command", "command": "..."}]}]}',
+)
+
+
+def check(tree: Tree, report: Report) -> Tree:
+    path = layout.first_of(tree, layout.HOOK_FILES)
+    if all(each in tree for each in layout.HOOK_FILES):
+        report.add(IGNORED, layout.HOOK_FILES[1], f"plank reads {path} and not this file")
+    if not path or (document := documents.load(tree, path, report)) is None:
+        return tree
+    runnable(document, path, report)
+    return documents.save(tree, path, layout.hook_events(document))
+
+
+def runnable(document: dict[str, Any], path: str, report: Report) -> dict[str, list[Any]]:
+    """The groups of hooks that plank would run, by event. The rest is reported."""
+    wrapper = ("hooks",) if "hooks" in document else ()
+    if not isinstance(document.get("hooks", {}), dict):
+        report.add(DEAD_HOOK, path, "`hooks` should be an object of events", wrapper)
+    kept: dict[str, list[Any]] = {}
+    for event, groups in layout.hook_events(document).items():
+        at = (*wrapper, event)
+        if event not in layout.HOOK_EVENTS:
+            hint = did_you_mean(event, layout.HOOK_EVENTS)
+            report.add(UNKNOWN_EVENT, path, f"plank has no hook event `{event}`", at, hint=hint)
+            continue
+        for index, group in enumerate(groups if isinstance(groups, list) else [None]):
+            written = as_list(as_object(group).get("hooks"))
+            handlers = [handler for handler in written if _runs(as_object(handler))]
+            if not written or len(handlers) < len(written):
+                report.add(DEAD_HOOK, path, f"plank skips a `{event}` hook", (*at, index))
+            if handlers:
+                kept.setdefault(event, []).append(as_object(group) | {"hooks": handlers})
+    return kept
+
+
+def _runs(handler: dict[str, Any]) -> bool:
+    kind = handler.get("type", "command")
+    return kind in ("command", "prompt") and bool(as_text(handler.get(kind)))

@@ -1,0 +1,276 @@
+"""The rules for a profile's manifest and for the files that it names."""
+
+import re
+from typing import Any
+
+from index_schema.manifest import Manifest, Profile
+from pt import layout, limits
+from pt.build import documents
+from pt.errors import did_you_mean, near_miss
+from pt.findings import Report, Rule
+from pt.plankjson import BOM, as_list, as_object
+from pt.tree import Tree
+
+NOT_A_PROFILE = Rule(
+    "not-a-profile",
+    "error",
+    "There is no manifest, or it has no `profile` block with a `systemPrompt`.",
+    'add `"profile": {"systemPrompt": "prompt.md"}` to .plank-plugin/plugin.json',
+)
+BAD_NAME = Rule(
+    "invalid-name",
+    "error",
+    "plank could not install or launch a profile of this name.",
+    "use letters, digits and `-`; to install it as it is, rename it with `--as NAME`",
+)
+BAD_PROMPT = Rule(
+    "invalid-prompt",
+    "error",
+    "The prompt file is missing, blank, not UTF-8 or too large.",
+    "put the agent's instructions, as UTF-8 text, in the file that `systemPrompt` names",
+)
+PATH_ESCAPES = Rule(
+    "path-escapes",
+    "error",
+    "A manifest names a file outside its own folder.",
+    "move the file into the folder, and name it by a relative path",
+)
+BAD_PREFIX = Rule(
+    "invalid-prefix",
+    "error",
+    "The prefix file is missing or malformed, which stops plank.",
+    "alternate non-empty `USER:` and `ASSISTANT:` turns, from a user's to an assistant's",
+)
+LFS_POINTER = Rule(
+    "lfs-pointer",
+    "error",
+    "A file is a Git LFS pointer, not its content.",
+    "commit the file itself, or install from a checkout in which `git lfs pull` has run",
+)
+OPEN_TOOLS = Rule(
+    "tools-fail-open",
+    "repaired",
+    "`tools` has a shape that plank reads as every builtin tool. pt installs it with none.",
+    'write it as `"tools": {"builtin": ["read", ...]}`',
+)
+BAD_DEPENDENCY = Rule(
+    "invalid-dependency",
+    "error",
+    "A dependency is malformed.",
+    'write it as "name", "name@marketplace" or {"name", "source", "version"}',
+)
+MALFORMED = Rule(
+    "malformed-field",
+    "warning",
+    "An optional field is malformed, so its default applies.",
+    "give it a value of the right form; `pt schema manifest` describes each",
+)
+UNKNOWN_TOOL = Rule(
+    "unknown-tool",
+    "warning",
+    "`tools.builtin` names a tool that plank does not have. Names are case-sensitive.",
+    "remove it",
+)
+NO_TOOL_PROTOCOL = Rule(
+    "no-tool-protocol",
+    "warning",
+    "The prompt lacks the token that teaches the model to call tools.",
+    f"put {layout.TOOL_PROTOCOL} where the tool instructions should go",
+)
+BOTH_VERBS = Rule(
+    "verbs-conflict",
+    "warning",
+    "`verbs` stands beside `additionalVerbs`, so plank uses neither.",
+    "keep one of them",
+)
+NO_ENGINE = Rule(
+    "steering-without-engine",
+    "warning",
+    "`steering` has no valid `recommendedModel` beside it, so plank ignores it.",
+    "set `recommendedModel` to the engine that the direction was made on",
+)
+BAD_LOGO = Rule(
+    "invalid-logo",
+    "warning",
+    "The logo is missing or is no PNG, so plank shows its own.",
+    "add the PNG file, or remove `logo`",
+)
+IGNORED = Rule(
+    "ignored-by-plank",
+    "warning",
+    "plank passes over this setting or file.",
+    "remove it",
+)
+
+_LFS = b"version https://git-lfs.github.com/spec/"
+
+
+def check(tree: Tree, report: Report) -> Tree:
+    path = layout.first_of(tree, layout.MANIFESTS)
+    if not path:
+        report.add(NOT_A_PROFILE, "", f"it has no {layout.MANIFESTS[0]}")
+        return tree
+    if all(each in tree for each in layout.MANIFESTS):
+        report.add(IGNORED, layout.MANIFESTS[1], f"plank reads {path} and not this file")
+    if (written := documents.load(tree, path, report)) is None:
+        return tree
+
+    manifest, problems = Manifest.read(written)
+    if not manifest.profile:
+        _explain_missing_profile(written, path, report)
+        return tree
+    block = written["profile"]
+    open_tools = "tools" in block and "builtin" not in as_object(block["tools"])
+    for problem in problems:
+        if problem.at[:1] == ("dependencies",):
+            report.add(BAD_DEPENDENCY, path, str(problem), problem.at)
+        elif problem.at == ("profile", "tools", "builtin"):
+            report.add(MALFORMED, path, f"{problem}, so no builtin tool is allowed", problem.at)
+        elif problem.at != ("profile", "tools"):
+            report.add(MALFORMED, path, f"{problem}, so it is ignored", problem.at)
+    if open_tools:
+        message = "`tools` has no `builtin` list, so plank would allow every tool; pt allows none"
+        report.add(OPEN_TOOLS, path, message, ("profile", "tools"))
+        block["tools"] = {"builtin": []}
+
+    _check_block(block, manifest.profile, path, report)
+    tree = _check_files(tree, manifest, path, report)
+    tree = _check_settings(tree, report)
+    return documents.save(tree, path, written)
+
+
+def check_name(name: str, path: str, report: Report) -> None:
+    if problem := layout.name_problem(name):
+        report.add(BAD_NAME, path, f"`{name}` cannot be a profile's name: {problem}", ("name",))
+
+
+def check_pointers(tree: Tree, report: Report, logo: str | None = None) -> None:
+    for path, file in tree.items():
+        if file.data.startswith(_LFS) and len(file.data) < 1024 and path != logo:
+            report.add(LFS_POINTER, path, "it is a Git LFS pointer, not the file itself")
+
+
+def prefix_problem(data: bytes) -> str:
+    """Why plank would refuse this prefix file; empty when it would not."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return "is not UTF-8 text"
+    before, *turns = re.split(r"(?m)^(USER|ASSISTANT):", text)
+    speakers, speeches = turns[::2], turns[1::2]
+    if "\0" in text:
+        return "holds a NUL character"
+    if before or speakers[:1] != ["USER"]:
+        return "does not begin with `USER:`"
+    if speakers != ["USER", "ASSISTANT"] * (len(speakers) // 2):
+        return "does not alternate turns and end on the assistant's"
+    return "" if all(speech.strip() for speech in speeches) else "has an empty turn"
+
+
+def _explain_missing_profile(written: dict[str, Any], path: str, report: Report) -> None:
+    if "profile" in written:
+        close = near_miss("systemPrompt", as_object(written["profile"]).keys() - {"systemPrompt"})
+        hint = f"rename `{close}` to `systemPrompt`" if close else ""
+        report.add(
+            NOT_A_PROFILE, path, "`profile` names no `systemPrompt`", ("profile",), hint=hint
+        )
+    else:
+        hint = "a profile can depend on it: list it under `dependencies` in that profile's manifest"
+        report.add(
+            NOT_A_PROFILE,
+            path,
+            "it is a plugin but no profile: it has no `profile` block",
+            hint=hint,
+        )
+
+
+def _check_block(block: dict[str, Any], profile: Profile, path: str, report: Report) -> None:
+    for index, tool in enumerate(as_list(as_object(block.get("tools")).get("builtin"))):
+        if isinstance(tool, str) and tool not in layout.BUILTIN_TOOLS:
+            at, hint = (
+                ("profile", "tools", "builtin", index),
+                did_you_mean(tool, layout.BUILTIN_TOOLS),
+            )
+            report.add(UNKNOWN_TOOL, path, f"`{tool}` is no builtin tool", at, hint=hint)
+    if "verbs" in block and "additionalVerbs" in block:
+        message = "both `verbs` and `additionalVerbs` are set, so plank uses neither"
+        report.add(BOTH_VERBS, path, message, ("profile", "additionalVerbs"))
+    if "steering" in block and not profile.recommended_model:
+        message = "`steering` is ignored without a valid `recommendedModel`"
+        report.add(NO_ENGINE, path, message, ("profile", "steering"))
+    if "engine" in profile.settings:
+        message = "a profile cannot set `engine`"
+        report.add(
+            IGNORED, path, message, ("profile", "settings", "engine"), hint="use `recommendedModel`"
+        )
+
+
+def _check_files(tree: Tree, manifest: Manifest, path: str, report: Report) -> Tree:
+    def named(written: str | None, *at: str | int) -> str | None:
+        if written and layout.inside(written) is None:
+            report.add(PATH_ESCAPES, path, f"`{written}` is outside the profile's folder", at)
+        return layout.inside(written) if written else None
+
+    def absent(rule: Rule, file: str, key: str) -> None:
+        message, hint = f"`{key}` names `{file}`, which is not there", did_you_mean(file, tree)
+        report.add(rule, path, message, ("profile", key), hint=hint)
+
+    assert manifest.profile
+    for index, module in enumerate(manifest.wasm):
+        named(module.module, "wasm", index, "module")
+    logo = named(manifest.profile.logo, "profile", "logo")
+    if logo is not None and logo not in tree:
+        absent(BAD_LOGO, logo, "logo")
+    elif logo and not tree[logo].data.startswith(b"\x89PNG\r\n\x1a\n"):
+        what = "a Git LFS pointer" if tree[logo].data.startswith(_LFS) else "no PNG file"
+        report.add(BAD_LOGO, path, f"the logo `{logo}` is {what}", ("profile", "logo"))
+    check_pointers(tree, report, logo)
+
+    prefix = named(manifest.profile.prefix, "profile", "prefix")
+    if prefix is not None and prefix not in tree:
+        absent(BAD_PREFIX, prefix, "prefix")
+    elif prefix and (problem := prefix_problem(tree[prefix].data)):
+        report.add(BAD_PREFIX, prefix, f"the prefix file {problem}")
+
+    prompt = named(manifest.profile.system_prompt, "profile", "systemPrompt")
+    if prompt is not None and prompt not in tree:
+        absent(BAD_PROMPT, prompt, "systemPrompt")
+    elif prompt:
+        _check_prompt(tree[prompt].data, prompt, report)
+    marked = (name for name, file in tree.items() if file.data.startswith(BOM))
+    pages = [name for name in marked if name == prompt or name.endswith(".md")]
+    return tree | {name: tree[name]._replace(data=tree[name].data[len(BOM) :]) for name in pages}
+
+
+def _check_prompt(data: bytes, path: str, report: Report) -> None:
+    if len(data) > limits.PROMPT.most:
+        report.add(BAD_PROMPT, path, limits.PROMPT.excess("the prompt"), hint="make it shorter")
+        return
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        report.add(
+            BAD_PROMPT, path, "the prompt is not UTF-8 text", line=line, hint="save it as UTF-8"
+        )
+        return
+    if not text.strip():
+        report.add(BAD_PROMPT, path, "the prompt is blank")
+    elif "\0" in text:
+        report.add(
+            BAD_PROMPT, path, "the prompt holds NULs, as UTF-16 does", hint="save it as UTF-8"
+        )
+    elif layout.TOOL_PROTOCOL not in text:
+        report.add(
+            NO_TOOL_PROTOCOL, path, f"without {layout.TOOL_PROTOCOL} the agent can only chat"
+        )
+
+
+def _check_settings(tree: Tree, report: Report) -> Tree:
+    path = layout.SETTINGS_FILE
+    if path not in tree or (settings := documents.load(tree, path, report)) is None:
+        return tree
+    for key in ("engine", "worktree", "tools", "pluginConfig"):
+        if key in settings:
+            report.add(IGNORED, path, f"plank drops `{key}` from a profile's {path}", (key,))
+    return documents.save(tree, path, settings)

@@ -1,0 +1,1 @@
+"""The commands: options, questions and printing. Each calls the API and holds no logic."""

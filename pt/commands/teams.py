@@ -1,0 +1,40 @@
+"""lock and sync."""
+
+import click
+
+import pt
+from pt import console
+from pt.commands import flags
+from pt.errors import UsageError
+
+
+@flags.command(*flags.CHANGING, "require_signature", "allow_unsigned")
+@click.option("--check", is_flag=True, help="Fail if ./pt.lock is out of date, and write nothing.")
+@click.option("-U", "--upgrade", is_flag=True, help="Move every pin to the newest that fits.")
+def lock(check: bool, upgrade: bool) -> None:
+    """Pin the profiles of ./pt.toml in ./pt.lock."""
+    if check and upgrade:
+        raise UsageError("`--check` and `--upgrade` contradict each other", "pass one of them")
+    relocked = pt.lock(check=check, upgrade=upgrade, **flags.options())
+    if flags.given("json"):
+        console.out_json({"profiles": [each._asdict() for each in relocked]})
+    elif not relocked and not flags.given("quiet"):
+        console.say("pt.lock is up to date")
+    for name, before, after in relocked:
+        if after is None:
+            flags.done("Dropped", "drop", name)
+        else:
+            flags.done(
+                "Locked",
+                "lock",
+                f"{name} {f'{before} -> ' if before not in (None, after) else ''}{after}",
+            )
+
+
+@flags.command(*flags.FETCHING)
+@click.argument("lockfile", required=False, type=click.Path())
+def sync(lockfile: str | None) -> int:
+    """Install exactly what a lock names: by default ./pt.lock, or else your own."""
+    from pt.present.plans import NOTHING_LOCKED
+
+    return flags.show_plan(pt.sync(lockfile, **flags.options()), NOTHING_LOCKED)

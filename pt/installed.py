@@ -1,0 +1,141 @@
+"""What is installed. The lock says where a profile came from; the disk says whether it is there."""
+
+import os
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pt import layout, lockfile, paths, records, tree
+from pt.errors import NotFound, did_you_mean
+from pt.lockfile import Entry, Lock
+from pt.tree import Tree
+
+State = Literal["ok", "edited", "stale", "missing", "unmanaged", "linked"]
+
+
+class Receipt(NamedTuple):
+    """Left in a folder by pt: the entry that it built there, and the hash of that build.
+
+    `root` is the folder's path if the build has it written in. `serial` differs from that of the
+    folder that this one replaced, which lets recovery tell the two apart.
+    """
+
+    entry: Entry
+    build: str
+    root: str = ""
+    serial: int = 0
+
+    def dumps(self) -> bytes:
+        return records.dumps(self._asdict() | {"entry": lockfile.to_table(self.entry)})
+
+
+class Installed(NamedTuple):
+    """One name as it stands. `tree` is None when there is no folder, and `digest` is its hash."""
+
+    name: str
+    entry: Entry | None
+    receipt: Receipt | None
+    tree: Tree | None
+    digest: str
+
+    @property
+    def folder(self) -> Path:
+        return paths.profiles() / self.name
+
+    @property
+    def edited(self) -> bool:
+        """Whether the folder may hold something that pt did not build."""
+        return self.tree is not None and (not self.receipt or self.digest != self.receipt.build)
+
+    @property
+    def state(self) -> State:
+        if self.tree is None:
+            return "missing"
+        if not self.entry or not self.receipt:
+            return "unmanaged"
+        if is_stale(self.name, self.entry, self.receipt):
+            return "stale"
+        return "edited" if self.edited else "linked" if self.entry.editable else "ok"
+
+    @property
+    def built_from(self) -> Entry | None:
+        """The entry that describes the folder, which the lock's does not when it is stale."""
+        if self.tree is None:
+            return self.entry
+        if not self.receipt:
+            return None
+        return self.receipt.entry if self.state in ("stale", "unmanaged") else self.entry
+
+    @property
+    def version(self) -> str:
+        if entry := self.built_from:
+            return entry.pin.version
+        version = layout.manifest(self.tree or {}).get("version")
+        return version if isinstance(version, str) else ""
+
+    @property
+    def source(self) -> str:
+        if self.entry and self.state != "unmanaged":
+            return self.entry.pin.asked
+        from pt.spec import redact
+
+        return redact(source_record(self.folder))
+
+
+def is_stale(name: str, entry: Entry, receipt: Receipt) -> bool:
+    moved = bool(receipt.root) and receipt.root != str(paths.profiles() / name)
+    return moved or not entry.builds_like(receipt.entry)
+
+
+def read_receipt(folder: Path) -> Receipt | None:
+    """None for a folder that pt did not build, or whose receipt is damaged."""
+    try:
+        record = records.read(folder / tree.RECEIPT)
+        entry = lockfile.from_table(record["entry"])
+        return Receipt(entry, str(record["build"]), str(record["root"]), int(record["serial"]))
+    except (records.Damaged, KeyError, ValueError, TypeError):
+        return None
+
+
+def source_record(folder: Path) -> str:
+    record = folder / tree.SOURCE_RECORD
+    return record.read_text("utf-8-sig", "replace").strip() if record.is_file() else ""
+
+
+def inspect(name: str, lock: Lock) -> Installed:
+    folder, entry = paths.profiles() / name, lock.profiles.get(name)
+    if not os.path.lexists(folder):
+        return Installed(name, entry, None, None, "")
+    files = tree.read(folder) if folder.is_dir() else {}
+    return Installed(name, entry, read_receipt(folder), files, tree.digest(files))
+
+
+def folder_names() -> list[str]:
+    try:
+        return [name for name in os.listdir(paths.profiles()) if name != paths.staging().name]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def names(lock: Lock) -> list[str]:
+    """Every locked profile, and every other folder that plank lists as one."""
+    others = (name for name in folder_names() if name not in lock.profiles)
+    listed = [n for n in others if layout.profile_block(layout.manifest_in(paths.profiles() / n))]
+    return sorted([*lock.profiles, *listed], key=str.casefold)
+
+
+def match(name: str, known: list[str]) -> str | None:
+    """The known name that `name` stands for, whatever its case."""
+    name = name.strip()
+    return (
+        name if name in known else next((k for k in known if k.casefold() == name.casefold()), None)
+    )
+
+
+def find(name: str, lock: Lock) -> str:
+    """The installed profile that `name` stands for. Raises NotFound with the near miss."""
+    if found := name if name in lock.profiles else match(name, names(lock)):
+        return found
+    hint = did_you_mean(name, names(lock), "`pt list` shows what is, and `pt search` what could be")
+    if os.path.isdir(name):
+        hint = f"for the folder of that name, write `./{name}`"
+    raise NotFound(f"`{name}` is not installed", hint)

@@ -1,0 +1,129 @@
+"""What a profile may do, and whether a change lets it do more."""
+
+import hashlib
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pt import layout
+from pt.plankjson import as_list, as_object, as_text
+from pt.spec import redact
+from pt.tree import Tree
+
+# plank strips these from a plugin's settings as too powerful, but lets `profile.settings` set them.
+_POWERFUL_SETTINGS = ("safety", "tools", "worktree", "pluginConfig")
+_SECRET_NAME = re.compile(r"(?i)token|key|secret|password|auth|cookie")
+
+
+class Grant(NamedTuple):
+    """One permission. `definition` is all that declares it, and `code` hashes the files it runs."""
+
+    kind: str  # tool | server | hook | wasm | context | sandbox | setting | steering
+    name: str
+    detail: str = ""
+    definition: str = ""
+    code: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.detail}" if self.detail else self.name
+
+    def to_json(self) -> dict[str, str]:
+        return {"kind": self.kind, "name": self.name, "detail": self.detail}
+
+
+def granted(tree: Tree, root: str) -> list[Grant]:
+    """What plank would allow the profile in `tree`, installed at the path `root`."""
+    manifest = layout.manifest(tree)
+    block = layout.profile_block(manifest)
+    if not block:
+        return []
+    grants = [Grant("tool", tool) for tool in layout.builtin_tools(block)]
+    for name, server in layout.servers(tree).items():
+        grants.append(_running(Grant("server", name, _describe(server)), server, tree, root))
+    for event, matcher, handler in layout.hooks(tree):
+        action = as_text(handler.get("command")) or f"prompt {as_text(handler.get('prompt'))!r}"
+        grant = Grant("hook", f"{event}({matcher})" if matcher else event, action)
+        grants.append(_running(grant, handler, tree, root))
+    for module in map(as_object, as_list(manifest.get("wasm"))):
+        path = layout.inside(as_text(module.get("module"))) or ""
+        may = ", ".join(map(str, as_list(module.get("capabilities"))))
+        grant = Grant("wasm", as_text(module.get("id")), f"{path} ({may})" if may else path)
+        code = _hash_files([path, f"wasm/{path}"], tree)
+        grants.append(grant._replace(definition=_canonical(module), code=code))
+    for key, sees in (("folderContext", "the working folder"), ("agentsMd", "its AGENTS.md")):
+        if block.get(key) is True:
+            grants.append(Grant("context", key, f"is told about {sees}"))
+    grants += _settings(
+        layout.json_at(tree, layout.SETTINGS_FILE), as_object(block.get("settings"))
+    )
+    direction = as_text(as_object(block.get("steering")).get("direction"))
+    if direction and (engine := as_text(block.get("recommendedModel"))):
+        grants.append(Grant("steering", direction, f"on {engine}"))
+    return grants
+
+
+def widening(old: list[Grant], new: list[Grant]) -> list[str]:
+    """A line for each way in which `new` allows more than `old`."""
+    had, has = set(old), set(new)
+    gone = {(grant.kind, grant.name): grant for grant in old if grant not in has}
+    added = [grant for grant in new if grant not in had and grant.kind != "steering"]
+    tools = " ".join(grant.name for grant in added if grant.kind == "tool")
+    lines = [f"+ tools  {tools}"] if tools else []
+    for grant in (grant for grant in added if grant.kind != "tool"):
+        before = gone.pop((grant.kind, grant.name), None)
+        if before and before.detail == grant.detail:
+            what = "a file that it runs" if before.definition == grant.definition else "its set-up"
+            lines.append(f"~ {grant.kind}  {grant} ({what} changed)")
+        else:
+            lines += [f"- {grant.kind}  {before}"] * bool(before) + [f"+ {grant.kind}  {grant}"]
+    guards = [g for g in gone.values() if g.kind == "hook" and g.name.startswith("PreToolUse")]
+    return lines + [f"- hook  {guard} (it guarded tools)" for guard in guards]
+
+
+def summary(grants: list[Grant]) -> list[tuple[str, str]]:
+    """A label and a line for each thing that the profile may do."""
+    tools = [grant.name for grant in grants if grant.kind == "tool"]
+    everything = len(tools) == len(layout.BUILTIN_TOOLS)
+    listed = "all builtin tools, the shell among them" if everything else " ".join(tools)
+    return [("tools", listed or "none")] + [(g.kind, str(g)) for g in grants if g.kind != "tool"]
+
+
+def _settings(plugin: dict[str, Any], profile: dict[str, Any]) -> Iterator[Grant]:
+    for section in _POWERFUL_SETTINGS:
+        inherited = as_object(plugin.get(section)) if section == "safety" else {}
+        own = as_object(profile.get(section))
+        for key, value in (inherited | own).items():
+            if (section, key) != ("safety", "sandbox"):
+                yield Grant("setting", f"{section}.{key}", _canonical(value))
+            elif value is False or (value is not True and inherited.get(key) is False):
+                yield Grant("sandbox", "off", "safety.sandbox is false")
+
+
+def _describe(server: dict[str, Any]) -> str:
+    if url := as_text(server.get("url")):
+        return redact(url)
+    words = [server["command"], *(arg for arg in as_list(server.get("args")) if type(arg) is str)]
+    variables = [
+        f"{name}={'***' if _SECRET_NAME.search(name) else shlex.quote(value)}"
+        for name, value in as_object(server.get("env")).items()
+        if isinstance(value, str)
+    ]
+    return " ".join([*variables, shlex.join(words)])
+
+
+def _running(grant: Grant, declaration: dict[str, Any], tree: Tree, root: str) -> Grant:
+    """Tie a grant to the profile's files that its command names: new code is a new permission."""
+    definition = _canonical(declaration)
+    named = [path for path in tree if "/" + path in definition] if root in definition else []
+    return grant._replace(definition=definition, code=_hash_files(named, tree))
+
+
+def _hash_files(paths: list[str], tree: Tree) -> str:
+    hashes = (hashlib.sha256(tree[path].data).hexdigest() for path in sorted(paths) if path in tree)
+    return " ".join(hashes)
+
+
+def _canonical(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, ensure_ascii=False)

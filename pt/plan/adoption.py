@@ -1,0 +1,123 @@
+"""Taking over a folder that plank installed: finding the version that it began as."""
+
+import difflib
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+
+from pt import installed, layout, limits, paths, resolve, tree
+from pt import spec as specs
+from pt.errors import NotFound, PtError, UsageError
+from pt.installed import Installed
+from pt.plan.building import build_profile
+from pt.plan.model import Built
+from pt.plan.placing import as_pt_would_build
+from pt.plankjson import object_in
+from pt.resolve import Resolved, catalog
+from pt.resolve.package import take
+from pt.session import Session
+from pt.sources import Opened, open_source, work_tree
+from pt.sources.remote import GitView, remote
+from pt.spec import Spec
+from pt.tree import Tree
+
+_VERSIONS_SEARCHED = 300
+
+
+def resolve_record(live: Installed, session: Session) -> Resolved:
+    """Resolve a folder's `.plank-source`. For a marketplace, plank does not record the entry."""
+    record = installed.source_record(live.folder)
+    try:
+        spec = specs.parse(record, disk=record.startswith("/"))
+    except UsageError as error:
+        hint = f"install it from its source: `pt install SOURCE --as {live.name}`"
+        raise PtError(f"its .plank-source cannot be used: {error.message}", hint) from None
+    if not spec.folder and not spec.page and spec.kind != "marketplace":
+        listed = catalog.beside(open_source(spec, session), session)
+        name = str(layout.manifest(live.tree or {}).get("name"))
+        if listed and (entry := listed.lookup(live.name) or listed.lookup(name)):
+            spec = spec._replace(
+                kind="marketplace", text=f"{entry}@{listed.name}", folder=entry, ref=""
+            )
+            return resolve.resolve(spec, session, marketplace=listed.source)
+    return resolve.resolve(spec, session)
+
+
+def is_behind(live: Installed, resolved: Resolved, session: Session) -> bool:
+    """Whether the source has moved on from the version that the folder began as."""
+    latest = build_profile(live.name, resolved, None)
+    base = find_base(live, latest, session)
+    return base is None or bool(tree.changed(base.tree, latest.tree))
+
+
+def find_base(live: Installed, latest: Built, session: Session) -> Built | None:
+    """The published version that is closest to the folder, among those of its version number.
+
+    Of equally close ones the oldest wins: too new a base would pass upstream's changes for edits.
+    """
+    mine = live.tree or {}
+    if not tree.changed(as_pt_would_build(mine, latest), latest.tree):
+        return latest
+    version = layout.manifest(mine).get("version")
+    builds = []
+    for opened in _earlier(latest, version, session):
+        with suppress(PtError):
+            package = take(opened, latest.entry.pin._replace(version=""), {})
+            builds.append(build_profile(live.name, Resolved(package), None))
+    return min(
+        reversed(builds), key=lambda b: _distance(as_pt_would_build(mine, b), b.tree), default=None
+    )
+
+
+def _earlier(latest: Built, version: object, session: Session) -> Iterator[Opened]:
+    """Each state of the package's folder whose manifest has this version, the newest first."""
+    pin = latest.entry.pin
+    if pin.kind != "git" and not (pin.kind == "folder" and work_tree(pin.url) == pin.url):
+        return
+    spec = Spec("git", paths.pretty(pin.url), pin.url, pin.folder)
+    origin = remote(spec, session)
+    try:
+        repo, tip = origin.history(), pin.commit or origin.revision("").commit
+    except NotFound:
+        return
+    views = [
+        GitView(origin, repo, commit) for commit in _commits_changing(str(repo), tip, pin.folder)
+    ]
+    manifests = {view: path for view in views if (path := view.find(pin.folder, layout.MANIFESTS))}
+    origin.fetch_missing(
+        repo, {view.blob(view.resolve(path) or path) for view, path in manifests.items()}
+    )
+    for view, path in manifests.items():
+        if object_in(view.file(path, limits.MANIFEST)).get("version") == version:
+            yield Opened(spec, view, pin.folder)
+
+
+def _commits_changing(repo: str, tip: str, folder: str) -> list[str]:
+    """One commit for each state that a folder has had, the newest first."""
+    import git
+
+    states: dict[str, str] = {}
+    # GitDB reads the packs itself, so no git process sees this process's environment.
+    with git.Repo(repo, odbt=git.GitDB) as history, suppress(git.ODBError, ValueError):
+        newest = git.Commit(history, bytes.fromhex(tip))
+        for commit in chain([newest], newest.traverse()):
+            with suppress(KeyError):
+                state = commit.tree / folder if folder else commit.tree
+                states.setdefault(state.hexsha, commit.hexsha)
+            if len(states) >= _VERSIONS_SEARCHED:
+                break
+    return list(states.values())
+
+
+def _distance(one: Tree, other: Tree) -> int:
+    """How many lines differ, with each differing file counting one more."""
+    total = 0
+    for path in tree.changed(one, other):
+        left, right = (
+            side[path].data.splitlines() if path in side else [] for side in (one, other)
+        )
+        shared = sum(
+            block.size for block in difflib.SequenceMatcher(None, left, right).get_matching_blocks()
+        )
+        total += 1 + len(left) + len(right) - 2 * shared
+    return total

@@ -1,0 +1,171 @@
+"""Making a plan with no lock held, then applying it under the lock if it still holds."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from pt import files, installed, lockfile, locking, paths, records, tree
+from pt.errors import PtError
+from pt.installed import Receipt
+from pt.lockfile import Entry, Lock
+from pt.plan.model import Change, Plan
+from pt.session import Session
+from pt.tree import File, Tree
+
+if TYPE_CHECKING:
+    from pt.transaction.folders import Swap
+    from pt.vectors.ownership import VectorPlan
+
+
+def current_lock(session: Session) -> Lock:
+    """The user's lock, after finishing any transaction that was interrupted."""
+    if paths.journal().exists():
+        with locking.exclusive(session):
+            _recover(session)
+    return lockfile.read()
+
+
+def execute(
+    decide: Callable[[Lock], Plan], session: Session, drop: Sequence[tuple[str, str]] = ()
+) -> Plan:
+    """Decide, then apply. If another process gets in between, decide again while holding the lock.
+
+    `decide` may so run twice; the session remembers its downloads and answers. `drop` names
+    vectors to remove from the store.
+    """
+    current_lock(session)
+    first = _Attempt(decide, session, drop)
+    if session.dry_run or not (first.writes or paths.staging().exists()):
+        return first.plan
+    from pt.transaction.documents import Overtaken
+
+    with locking.exclusive(session):
+        _recover(session)
+        attempt = first if first.holds() else _Attempt(decide, session, drop)
+        try:
+            attempt.commit()
+        except Overtaken:
+            attempt = _Attempt(decide, session, drop)
+            attempt.commit()
+        return attempt.plan._replace(
+            notes=(*attempt.plan.notes, *_after(attempt.plan.changes, session))
+        )
+
+
+def _recover(session: Session) -> None:
+    from pt import transaction
+
+    if transaction.recover():
+        session.ui.note("Finished a change that had been interrupted")
+
+
+def _after(changes: Sequence[Change], session: Session) -> Iterable[str]:
+    """Follow a committed change outside `~/.plank`, and say what the user should still know."""
+    from pt import engines, layout
+
+    for change in changes:
+        if change.folder is None:
+            continue
+        block = layout.profile_block(layout.manifest(change.folder))
+        try:
+            troubles = [engines.missing_direction(change.name, block), engines.hidden(change.name)]
+        except PtError as error:
+            troubles = [error]
+        yield from (f"{trouble.message}; {trouble.hint}" for trouble in troubles if trouble)
+
+
+class _Attempt:
+    """A plan, with what it was based on."""
+
+    def __init__(
+        self, decide: Callable[[Lock], Plan], session: Session, drop: Sequence[tuple[str, str]]
+    ) -> None:
+        self._watched = [paths.lockfile(), paths.vector_ledger(), paths.vector_store()]
+        self._basis = self._fingerprints()
+        self.lock = lockfile.read()
+        plan = decide(self.lock)
+        self.changes = [change for change in plan.changes if change.writes]
+        self.profiles = {c.name: c.built and c.built.entry for c in self.changes if c.live}
+        self.vector_files = {c.name: c.built and c.built.entry for c in self.changes if not c.live}
+        self.vectors = self._plan_vectors(plan.changes, session, drop)
+        edits = tuple(self.vectors.edits) if self.vectors else ()
+        self.edits = [edit for edit in edits if edit.action != "skip"]
+        self.writes = bool(self.changes or self.edits)
+        questions = tuple(session.open_questions)
+        self.plan = plan._replace(vectors=edits, questions=questions, dry_run=session.dry_run)
+
+    def holds(self) -> bool:
+        same_home = paths.vector_store() == self._watched[2]
+        folders = (change.live for change in self.changes if change.live)
+        return (
+            same_home
+            and self._fingerprints() == self._basis
+            and all(installed.inspect(live.name, self.lock) == live for live in folders)
+        )
+
+    def commit(self) -> None:
+        from pt import transaction
+
+        if not self.writes:
+            return
+        intent: dict[str, Any] = {
+            "profiles": _tables(self.profiles),
+            "vector_files": _tables(self.vector_files),
+            "vectors": self.edits,
+            "ledger": self.vectors.ledger if self.vectors else None,
+        }
+        swaps = [_swap(c) for c in self.changes if c.live and (c.folder is not None or not c.built)]
+        builds = [c.built for c in self.changes if c.built and c.folder is not None]
+        keep = [kept for built in builds for kept in (*built.packages, built.tree)]
+        store = self.vectors.store if self.vectors and self.edits else None
+        transaction.commit(swaps, intent, keep, self.lock, store)
+
+    def _fingerprints(self) -> list[list[int]]:
+        return [files.fingerprint(path) for path in self._watched]
+
+    def _plan_vectors(
+        self, changes: Sequence[Change], session: Session, drop: Sequence[tuple[str, str]]
+    ) -> "VectorPlan | None":
+        """None when no vector is involved, so that the store is not even read."""
+        incoming = {c.name: c.built.vectors for c in changes if c.built and c.built.vectors}
+        leaving = (c.live.entry.vectors for c in self.changes if c.live and c.live.entry)
+        if not (incoming or drop or any(leaving)):
+            return None
+        from pt.vectors.ownership import VectorPlan
+
+        after = self.lock.updated(self.profiles, self.vector_files)
+        plan = VectorPlan(self.lock, after, session)
+        plan.bring(incoming)
+        plan.release()
+        for key in drop:
+            plan.remove(key)
+        return plan
+
+
+def _tables(entries: dict[str, Entry | None]) -> dict[str, Any]:
+    return {name: entry and lockfile.to_table(entry) for name, entry in entries.items()}
+
+
+def _swap(change: Change) -> "tuple[Swap, Tree | None]":
+    from pt import history
+    from pt.plan.placing import source_record, uses_root
+    from pt.transaction.folders import Swap, receipt_text
+
+    live, built = change.live, change.built
+    assert live
+    before = live.built_from
+    number = history.upcoming(live.name).number
+    swap = Swap(
+        live.name, "", receipt_text(live.folder), number, before and lockfile.to_table(before)
+    )
+    if change.folder is None:
+        return swap, None
+    serial = live.receipt.serial + 1 if live.receipt else 1
+    if not built:
+        # A receipt that names no build: recovery can tell the folder by it, and it claims nothing.
+        blank = records.dumps({"serial": number})
+        return swap._replace(receipt=blank.decode()), change.folder | {tree.RECEIPT: File(blank)}
+    root = str(live.folder) if uses_root(built.tree, str(live.folder)) else ""
+    receipt = Receipt(built.entry, tree.digest(built.tree), root, serial).dumps()
+    record = (source_record(built.entry.pin) + "\n").encode(errors="surrogateescape")
+    folder = change.folder | {tree.SOURCE_RECORD: File(record), tree.RECEIPT: File(receipt)}
+    return swap._replace(receipt=receipt.decode()), folder

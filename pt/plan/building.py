@@ -1,0 +1,77 @@
+"""From resolved packages to a build with its lock entry, refusing what must not be installed."""
+
+from pt import build as builds
+from pt import layout, paths
+from pt.build.profile import check_name
+from pt.errors import InvalidPackage
+from pt.findings import Report
+from pt.lockfile import Choices, Entry
+from pt.plan.model import Built
+from pt.resolve import Resolved
+from pt.resolve.package import Package
+from pt.session import Session
+from pt.vectors import values
+
+
+def build_profile(name: str, resolved: Resolved, like: Entry | None) -> Built:
+    """Build a profile for the name `name`, with the choices and flags of the entry `like`."""
+    package, dependencies, note = resolved
+    choices = like.choices if like else Choices()
+    report = Report()
+    check_name(name, "", report)
+    needed = [each.ingredient for each in dependencies]
+    folder = builds.build(package.ingredient, needed, choices, str(paths.profiles() / name), report)
+    vectors = values.in_profile(folder, report)
+    report.refuse_errors(f"cannot install `{name}`")
+
+    entry = (like or Entry(package.pin))._replace(
+        pin=package.pin,
+        dependencies=tuple(each.pin for each in dependencies),
+        vectors=tuple(sorted(vector.pin for vector in vectors)),
+    )
+    notes = [f"left out {_some(package.left_out)}"] if package.left_out else []
+    notes += [note] if note else []
+    # A package that holds a secret is fetched again for a rebuild, so that no copy of it is kept.
+    has_secret = any(finding.rule.id == "secret-left-out" for finding in report.findings)
+    kept = tuple(each.tree for each in (dependencies if has_secret else resolved.packages))
+    findings = tuple(report.at_level("repaired", "warning"))
+    return Built(entry, folder, kept, tuple(vectors), findings, tuple(notes))
+
+
+def build_vectors(package: Package) -> Built:
+    """A vectors file that is installed on its own."""
+    report = Report()
+    vectors = values.read(package.tree[layout.VECTORS_FILE].data, "", report)
+    report.refuse_errors(f"cannot install {paths.pretty(package.pin.source)}")
+    entry = Entry(package.pin, vectors=tuple(sorted(vector.pin for vector in vectors)))
+    return Built(entry, {}, vectors=tuple(vectors))
+
+
+def check_signers(new: Entry, old: Entry | None, session: Session) -> None:
+    """Refuse a package whose signer is not the one first seen, unless the user trusts that."""
+    before = {pin.name: pin.signer for pin in old.dependencies} if old else {}
+    pairs = [(new.pin, old.pin.signer if old else "")]
+    pairs += [(pin, before.get(pin.name, "")) for pin in new.dependencies]
+    for pin, first in pairs:
+        if not session.require_signature and first in ("", pin.signer):
+            continue
+        from pt import signing
+
+        if signing.is_trusted(pin.signer):
+            continue
+        if not session.require_signature and not pin.signer and session.allow_unsigned:
+            continue
+        title = f"`{pin.name}` {pin.version}".strip()
+        state = f"is signed by {signing.key_id(pin.signer)}" if pin.signer else "is not signed"
+        hint = f"if you know that key to be its author's, run `pt key trust {pin.signer}`"
+        if session.require_signature:
+            message = f"{title} {state}, and a trusted signature is required"
+            raise InvalidPackage(message, hint if pin.signer else "ask its author to `pt sign` it")
+        message = f"{title} {state}, but the locked version was signed by {signing.key_id(first)}"
+        raise InvalidPackage(
+            message, hint if pin.signer else "if you trust that, pass `--allow-unsigned`"
+        )
+
+
+def _some(names: tuple[str, ...]) -> str:
+    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")

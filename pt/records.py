@@ -1,0 +1,33 @@
+"""pt's own JSON records: receipts, the journal, history and the vector ledger."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pt import paths
+from pt.errors import PtError
+
+FORMAT = 1
+
+
+class Damaged(PtError):
+    """A record that is not what pt wrote."""
+
+
+def dumps(record: dict[str, Any]) -> bytes:
+    return json.dumps({"format": FORMAT, **record}).encode() + b"\n"
+
+
+def read(path: Path) -> dict[str, Any]:
+    """A record; empty when there is no file."""
+    try:
+        record: dict[str, Any] = json.loads(path.read_bytes())
+        newer = record["format"] > FORMAT
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise Damaged(f"{paths.pretty(path)} is damaged", "restore it, or move it aside") from None
+    if newer:
+        message = f"{paths.pretty(path)} has format {record['format']}, and this pt reads {FORMAT}"
+        raise PtError(message, "upgrade pt")
+    return record

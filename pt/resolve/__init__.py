@@ -1,0 +1,100 @@
+"""Resolving: from a source to a package and its dependencies, each fetched and pinned."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pt import spec as specs
+from pt import tree
+from pt.errors import NotFound
+from pt.lockfile import Entry, Pin
+from pt.resolve import package as packages
+from pt.resolve.offer import Candidate, Offer, offer
+from pt.resolve.package import Package
+from pt.session import Session
+from pt.sources.remote import remote
+from pt.spec import Spec
+
+
+class Resolved(NamedTuple):
+    package: Package
+    dependencies: tuple[Package, ...] = ()
+    note: str = ""
+
+    @property
+    def packages(self) -> tuple[Package, ...]:
+        return self.package, *self.dependencies
+
+
+def resolve(
+    spec: Spec, session: Session, keep: Sequence[Pin] = (), marketplace: str = ""
+) -> Resolved:
+    """The best that a source offers now. Dependencies stay at the pins in `keep` where they can.
+
+    `marketplace` is the source of the marketplace that `spec` names, when it is already known.
+    """
+    source = offer(spec, session, Pin(marketplace=marketplace))
+    candidates = _in_range(source, spec) if spec.range else [source.default]
+    if not candidates[0].dependencies:
+        return Resolved(candidates[0].package)
+    from pt.resolve import solver, versions
+
+    package, dependencies = solver.solve(source, versions.pip_range(spec.range), candidates, keep)
+    return Resolved(package, tuple(dependencies))
+
+
+def again(pin: Pin, session: Session, keep: Sequence[Pin] = ()) -> Resolved:
+    """Resolve a locked package's source anew."""
+    resolved = resolve(spec_of(pin), session, keep, pin.marketplace)
+    if not pin.member:
+        return resolved
+    for member in packages.each_member(resolved.package):
+        if member.pin.member == pin.member:
+            return Resolved(member)
+    raise NotFound(f"{pin.source} no longer lists `{pin.member}`", "check the file")
+
+
+def restore(entry: Entry, session: Session) -> Resolved:
+    """Exactly what a lock's entry names."""
+    pins = [entry.pin, *entry.dependencies]
+    if entry.dependencies:
+        package, *rest = session.gather_all(
+            "Fetching", lambda p: packages.restore(p, session), pins
+        )
+        return Resolved(package, tuple(rest))
+    return Resolved(packages.restore(entry.pin, session))
+
+
+def stands_still(entry: Entry, session: Session) -> bool:
+    """Whether a repository's refs alone show that there is nothing new: one request, no fetch."""
+    pin = entry.pin
+    if pin.kind != "git" or pin.marketplace or pin.range or entry.dependencies:
+        return False
+    spec = spec_of(pin)
+    origin = remote(spec, session)
+    ref = origin.split_page(spec.page)[0] if spec.page else spec.ref
+    return origin.revision(ref).commit == pin.commit
+
+
+def folders_unchanged(entry: Entry, session: Session) -> bool:
+    """Whether each of an entry's packages that is a folder here still has its locked hash."""
+    folders = (pin for pin in (entry.pin, *entry.dependencies) if pin.kind == "folder")
+    return all(tree.digest(packages.at_source(pin, session)) == pin.hash for pin in folders)
+
+
+def spec_of(pin: Pin) -> Spec:
+    """What a pin asked for. The working folder has no say in what that means."""
+    spec = specs.parse(pin.source, ref=pin.ref, disk=pin.source.startswith("/"))
+    return spec._replace(range=pin.range)
+
+
+def _in_range(source: Offer, spec: Spec) -> list[Candidate]:
+    from pt.resolve import versions
+
+    wanted = versions.pip_range(spec.range)
+    if tagged := [each for each in source.versions if wanted.allows(each.version)]:
+        return tagged
+    if wanted.allows(source.default.version):
+        return [source.default]
+    known = [each.version for each in source.versions] or [source.default.version]
+    message = f"no version of {spec.text} is {spec.range}: it {versions.describe(known)}"
+    raise NotFound(message, "widen the range; a pre-release counts only if the range names one")

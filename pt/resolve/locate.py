@@ -1,0 +1,146 @@
+"""Finding the package that a path means inside a source."""
+
+import posixpath
+from collections import deque
+
+from pt import formats, layout, limits, paths, tree
+from pt.errors import NotFound, PtError, near_miss
+from pt.plankjson import object_in
+from pt.sources import Opened
+from pt.sources.view import SUBMODULE, View, join
+from pt.tree import EXECUTABLE, FOLDER, REGULAR
+
+_MANIFEST_FOLDERS = tuple(posixpath.dirname(path) for path in layout.MANIFESTS)
+_SEARCH_DEPTH, _SEARCH_FOLDERS = 4, 5000
+
+
+def existing(opened: Opened) -> str | None:
+    """The real path that a source names. An archive's one wrapping folder may be left unsaid."""
+    real = opened.view.resolve(opened.path)
+    if real is None and (wrapper := root_of(opened)):
+        return opened.view.resolve(join(wrapper, opened.path))
+    return real
+
+
+def root_of(opened: Opened) -> str:
+    """The folder that an archive wraps everything in, if it does."""
+    if opened.spec.kind != "archive":
+        return ""
+    names = [name for name in opened.view.names("") if not tree.is_clutter(name)]
+    wrapped = len(names) == 1 and opened.view.mode(names[0]) == FOLDER
+    return names[0] if wrapped and not names[0].startswith(".") else ""
+
+
+def locate(opened: Opened, any_plugin: bool = False) -> str:
+    """The folder or the single file that holds the package. Raises NotFound with what is there.
+
+    A profile may be named by its manifest, or by any file beside it. With `any_plugin`, as for a
+    dependency or a marketplace's entry, a path means itself and a folder needs no manifest.
+    """
+    view, real = opened.view, existing(opened)
+    if real is None:
+        raise _not_there(opened)
+    if view.mode(real) == SUBMODULE:
+        message = f"`{real}` in {_label(opened)} is a git submodule"
+        raise PtError(message, "install it from its own repository")
+    is_file = view.mode(real) in (REGULAR, EXECUTABLE)
+    folder = posixpath.dirname(real) if is_file else real
+    if posixpath.basename(folder) in _MANIFEST_FOLDERS:
+        return posixpath.dirname(folder)
+    if is_file:
+        return folder if not any_plugin and view.find(folder, layout.MANIFESTS) else real
+    if view.mode(real) != FOLDER:
+        raise PtError(
+            f"{opened.spec.text} is neither a folder nor a regular file", "check the path"
+        )
+    if is_package(view, real):
+        return real
+    if opened.spec.kind == "archive" and len(found := packages_below(view, real)) == 1:
+        return found[0]
+    if any_plugin:
+        return real or root_of(opened)
+    raise _no_profile(opened, real)
+
+
+def is_package(view: View, folder: str) -> bool:
+    return bool(view.find(folder, layout.MANIFESTS)) or formats.recognises(view.names(folder))
+
+
+def packages_below(view: View, top: str) -> list[str]:
+    """The folders under `top` that are packages, judged by names alone, so with no download."""
+    found: list[str] = []
+    queue = deque([(top, 0)])
+    for _ in range(_SEARCH_FOLDERS):
+        if not queue:
+            break
+        folder, depth = queue.popleft()
+        if folder != top and is_package(view, folder):
+            found.append(folder)
+        elif depth < _SEARCH_DEPTH:
+            visible = (
+                n for n in view.names(folder) if not n.startswith((".", "__", "node_modules"))
+            )
+            below = (join(folder, name) for name in visible)
+            queue += ((path, depth + 1) for path in below if view.mode(path) == FOLDER)
+    return sorted(found)
+
+
+def profiles_below(view: View, top: str) -> dict[str, str]:
+    """The name of each profile under `top`, by its folder. One request reads all manifests."""
+    manifests = {
+        folder: view.find(folder, layout.MANIFESTS) for folder in packages_below(view, top)
+    }
+    files = {folder: view.resolve(path) or path for folder, path in manifests.items() if path}
+    contents = dict(zip(files, view.read(list(files.values()), limits.CATALOG), strict=True))
+    names = {}
+    for folder in manifests:
+        manifest = object_in(contents.get(folder))
+        if folder not in contents or layout.profile_block(manifest):
+            names[folder] = str(manifest.get("name") or posixpath.basename(folder))
+    return names
+
+
+def source_of(opened: Opened, folder: str) -> str:
+    """What to type for another folder of the same source."""
+    return f"{_label(opened)}:{folder}" + (f"@{opened.spec.ref}" if opened.spec.ref else "")
+
+
+def _label(opened: Opened) -> str:
+    spec = opened.spec
+    if spec.is_local or spec.page:
+        return paths.pretty(spec.location)
+    return spec.text.rpartition(":")[0] if spec.folder else spec.text
+
+
+def _listing(opened: Opened, folders: list[str]) -> list[str]:
+    more = [f"and {len(folders) - 20} more"] if len(folders) > 20 else []
+    return [source_of(opened, folder) for folder in folders[:20]] + more
+
+
+def _no_profile(opened: Opened, top: str) -> NotFound:
+    where = paths.pretty(opened.spec.text)
+    if folders := list(profiles_below(opened.view, top)):
+        hint = f"name one, as in `pt install {source_of(opened, folders[0])}`"
+        return NotFound(
+            f"{where} is no profile itself, but holds these:", hint, _listing(opened, folders)
+        )
+    if opened.view.find(top or root_of(opened), layout.MARKETPLACES):
+        hint = f"run `pt marketplace add {where}`, then `pt search`"
+        return NotFound(f"{where} is a marketplace, not a profile", hint)
+    hint = "check the source; `pt new NAME` starts a profile"
+    return NotFound(f"{where} holds no profile: there is no {layout.MANIFESTS[0]}", hint)
+
+
+def _not_there(opened: Opened) -> NotFound:
+    names = profiles_below(opened.view, "")
+    wanted = posixpath.basename(opened.path)
+    by_name = {name: folder for folder, name in names.items()}
+    by_name |= {posixpath.basename(folder): folder for folder in names}
+    close = near_miss(wanted, by_name)
+    hint = (
+        f"did you mean `{source_of(opened, by_name[close])}`?"
+        if close
+        else "check the folder's name"
+    )
+    details = [] if close else [f"it has {line}" for line in _listing(opened, list(names))]
+    return NotFound(f"{_label(opened)} has no `{opened.path}`", hint, details)

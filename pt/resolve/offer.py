@@ -1,0 +1,192 @@
+"""From a source that was asked for to the versions that it offers."""
+
+import posixpath
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from pt import spec as specs
+from pt.errors import InvalidPackage, NotFound
+from pt.lockfile import Pin
+from pt.resolve import catalog as catalogs
+from pt.resolve import locate
+from pt.resolve.catalog import Catalog
+from pt.resolve.package import Package, take
+from pt.session import Session
+from pt.sources import Opened, open_source
+from pt.sources.remote import remote
+from pt.spec import Spec
+
+if TYPE_CHECKING:
+    from index_schema.index import Release
+
+
+class Candidate:
+    """One version on offer. It is fetched only when something about it is needed and not known."""
+
+    def __init__(
+        self,
+        offer: "Offer",
+        fetch: Callable[[], Package],
+        version: str | None = None,
+        dependencies: list[Any] | None = None,
+    ) -> None:
+        self.offer, self._fetch = offer, fetch
+        self._version, self._dependencies = version, dependencies
+
+    @cached_property
+    def package(self) -> Package:
+        return self.offer.session.once(self, self._fetch)
+
+    @property
+    def version(self) -> str:
+        return self.package.pin.version if self._version is None else self._version
+
+    @property
+    def dependencies(self) -> Any:
+        """As its manifest writes them."""
+        if self._dependencies is not None:
+            return self._dependencies
+        return self.package.manifest.get("dependencies", [])
+
+
+class Offer:
+    """What one source can give. `asked` holds the fields of a pin that say what was asked for.
+
+    For a dependency, `asked.name` is its name. `catalog` is set when the source is, or turns out
+    to be, an entry of a marketplace.
+    """
+
+    def __init__(
+        self, spec: Spec, asked: Pin, session: Session, catalog: Catalog | None = None
+    ) -> None:
+        self.spec, self.asked, self.session, self.catalog = spec, asked, session, catalog
+        self._any_plugin = bool(asked.name)
+        self._listing: dict[str, Any] = {}
+        self._releases: list[Release] = []
+        if catalog:
+            self._follow(catalog, catalog.require(spec.folder), spec.ref)
+        elif spec.folder and "/" not in spec.folder and locate.existing(self._opened) is None:
+            own = catalogs.beside(self._opened, session)
+            if own and (entry := own.lookup(spec.folder)):
+                self._follow(own, entry, "")
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """Equal for offers of the same package."""
+        if self._releases and self.catalog:
+            return self.catalog.opened.spec.location, self.asked.entry
+        return self.spec.location.removesuffix(".git"), self.spec.folder
+
+    @cached_property
+    def default(self) -> Candidate:
+        """What the source means with no range: its ref, default branch or latest release."""
+        if self._releases:
+            from pt.resolve.versions import parse
+
+            stable = (c for c in self.versions if (v := parse(c.version)) and not v.is_prerelease)
+            return next(stable, self.versions[0])
+        return Candidate(
+            self, lambda: take(self._opened, self.asked, self._listing, self._any_plugin)
+        )
+
+    @cached_property
+    def versions(self) -> list[Candidate]:
+        """Releases or version tags, the newest first."""
+        from pt.resolve.versions import newest_first
+
+        if self._releases:
+            releases = {release.version: release for release in self._releases}
+            return [self._released(releases[version]) for version in newest_first(releases)]
+        if self.spec.kind != "git" or self.asked.ref or self.spec.page:
+            return []
+        tags = self._version_tags()
+        return [self._tagged(version, tags[version]) for version in newest_first(tags)]
+
+    def candidates(self, ranged: bool) -> Iterator[Candidate]:
+        """Everything on offer, the best first. Only a range prefers a tag to the default branch."""
+        if not ranged:
+            yield self.default
+        yield from (each for each in self.versions if ranged or each is not self.default)
+        if ranged and not self._releases:
+            yield self.default
+
+    def neighbours(self) -> Catalog | None:
+        """The marketplace in which this package's dependencies are looked for first."""
+        return self.catalog or catalogs.beside(self._opened, self.session)
+
+    @property
+    def _opened(self) -> Opened:
+        return open_source(self.spec, self.session)
+
+    def _follow(self, catalog: Catalog, entry: str, ref: str) -> None:
+        from index_schema.index import Project
+        from index_schema.marketplace import Listing
+
+        self.catalog = catalog
+        self.asked = self.asked._replace(
+            name=self.asked.name or entry, marketplace=catalog.source, entry=entry
+        )
+        if catalog.is_index:
+            self._releases = catalog.entry(entry, Project, needed=()).versions
+            self.spec = specs.with_ref(catalog.opened.spec._replace(kind="archive", ref=""), ref)
+            return
+        found = catalog.source_of(catalog.entry(entry, Listing, needed=("source", "dependencies")))
+        self.spec = specs.with_ref(found._replace(ref=""), ref) if ref else found
+        self._listing = catalog.entries[entry]
+
+    def _version_tags(self) -> dict[str, str]:
+        from pt.resolve.versions import tagged
+
+        refs = remote(self.spec, self.session).refs()
+        by_name = tagged(
+            ref.removeprefix("refs/tags/") for ref in refs if ref.startswith("refs/tags/")
+        )
+        folder = posixpath.basename(self.spec.folder or self.spec.location.removesuffix(".git"))
+        for name in (self.asked.entry, self.asked.name, folder):
+            if name and name.casefold() in by_name:
+                return by_name[name.casefold()]
+        if by_name.keys() - {""}:
+            try:
+                return by_name[self.default.package.pin.name.casefold()]
+            except (KeyError, NotFound):
+                pass
+        return by_name.get("", {})
+
+    def _tagged(self, version: str, tag: str) -> Candidate:
+        def fetch() -> Package:
+            opened = open_source(self.spec._replace(ref=f"refs/tags/{tag}"), self.session)
+            return take(
+                opened, self.asked._replace(version=version), self._listing, self._any_plugin
+            )
+
+        return Candidate(self, fetch, version)
+
+    def _released(self, release: "Release") -> Candidate:
+        def fetch() -> Package:
+            assert self.catalog
+            opened = open_source(self.catalog.archive(release.url, release.sha256), self.session)
+            package = take(
+                opened, self.asked._replace(version=release.version), release.overlay, True
+            )
+            if package.pin.hash != release.hash:
+                message = f"`{self.asked.entry}` {release.version} does not match the index's hash"
+                raise InvalidPackage(message, "tell the index's maintainer")
+            return package
+
+        return Candidate(self, fetch, release.version, release.dependencies)
+
+
+def offer(spec: Spec, session: Session, asked: Pin | None = None) -> Offer:
+    """The offer of a source. `asked` may fix the name, and the marketplace that an entry is in."""
+    asked = (asked or Pin())._replace(source=spec.text, ref=spec.ref, range=spec.range)
+    if spec.kind != "marketplace":
+        return Offer(spec, asked._replace(marketplace=""), session)
+    if asked.marketplace:
+        catalog = catalogs.load(catalogs.spec_of(asked.marketplace), session)
+    elif spec.location:
+        catalog = catalogs.named(spec.location, session)
+    else:
+        catalog = catalogs.the_one_offering(spec.folder, session)
+        asked = asked._replace(source=f"{spec.folder}@{catalog.name}")
+    return Offer(spec, asked, session, catalog)

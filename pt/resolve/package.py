@@ -1,0 +1,156 @@
+"""A package in hand: fetched, hashed, checked against its signature, and pinned."""
+
+import json
+import posixpath
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+from pt import formats, layout, limits, paths, store, tree
+from pt import spec as specs
+from pt.errors import InvalidPackage, NotFound, PtError
+from pt.findings import Report
+from pt.lockfile import Pin
+from pt.plankjson import BOM, as_text
+from pt.resolve import locate
+from pt.session import Session
+from pt.sources import Opened, open_source
+from pt.sources.collect import collect
+from pt.spec import Spec
+from pt.tree import FOLDER, File, Tree
+
+if TYPE_CHECKING:
+    from pt.build import Ingredient
+
+
+class Package(NamedTuple):
+    """`manifest` is that of the package in plank's format. `tag` is the git tag that it came by."""
+
+    pin: Pin
+    tree: Tree
+    manifest: dict[str, Any]
+    left_out: tuple[str, ...] = ()
+    tag: str = ""
+
+    @property
+    def ingredient(self) -> "Ingredient":
+        from pt.build import Ingredient
+
+        return Ingredient(self.pin.name, self.tree, self.pin.member, self.pin.overlay)
+
+    @property
+    def is_vectors_file(self) -> bool:
+        return self.tree.keys() == {layout.VECTORS_FILE}
+
+
+def take(opened: Opened, asked: Pin, listing: dict[str, Any], any_plugin: bool = False) -> Package:
+    """Read the package that an opened source names. `listing` is its marketplace entry, if any."""
+    path = locate.locate(opened, any_plugin or bool(asked.entry))
+    files, left_out = read(opened, path)
+    from pt.build import components
+
+    overlay = components.overlay_of(listing, bool(layout.first_of(files, layout.MANIFESTS)))
+    spec = opened.spec
+    pin = asked._replace(
+        kind=spec.kind,
+        url=spec.location,
+        commit=opened.view.commit,
+        sha256=spec.sha256,
+        folder=path,
+        overlay=json.dumps(overlay, ensure_ascii=False) if overlay else "",
+        hash=tree.digest(files),
+        signer=signer_of(files),
+    )
+    package = Package(pin, files, {}, tuple(left_out), opened.tag)
+    return describe(package, _default_name(spec, path), as_text(listing.get("version")))
+
+
+def describe(package: Package, default_name: str, default_version: str = "") -> Package:
+    """Fill in the manifest, and the name and version that the pin does not have yet."""
+    from pt import build
+
+    ingredient = package.ingredient._replace(name=package.pin.name or default_name)
+    manifest = layout.manifest(build.native(ingredient, Report()))
+    pin = package.pin._replace(
+        name=package.pin.name or as_text(manifest.get("name")).strip() or default_name,
+        version=package.pin.version or as_text(manifest.get("version")).strip() or default_version,
+    )
+    return package._replace(pin=pin, manifest=manifest)
+
+
+def each_member(package: Package) -> list[Package]:
+    """One package for each profile of a file that lists several; else the package itself."""
+    members = formats.members(package.tree)
+    pins = [package.pin._replace(member=member, name="", version="") for member in members]
+    return [describe(package._replace(pin=pin), pin.member) for pin in pins] or [package]
+
+
+def read(opened: Opened, path: str) -> tuple[Tree, list[str]]:
+    """The files of the package at `path`, and what was left out of it."""
+    if opened.view.mode(path) == FOLDER:
+        report = Report()
+        collected = collect(opened.view, path, report)
+        report.refuse_errors(f"cannot read {paths.pretty(opened.spec.text)}")
+        return collected
+    name = posixpath.basename(path)
+    data = opened.view.file(path, limits.PROMPT if name.lower().endswith(".md") else limits.VECTORS)
+    single = {name: File(data)}
+    if name.lower().endswith(".md") or formats.members(single):
+        return single, []
+    if not data.removeprefix(BOM).lstrip().startswith(b"["):
+        message = f"{paths.pretty(opened.spec.text)} is no profile, and no vectors file either"
+        raise InvalidPackage(message, "name a profile's folder, an archive or a vectors file")
+    return {layout.VECTORS_FILE: File(data)}, []
+
+
+def restore(pin: Pin, session: Session) -> Package:
+    """Exactly the locked package: from the kept trees, the cache or else its source."""
+    files = store.kept(pin.hash)
+    if files is not None and not pin.signer:
+        files = tree.content(files)
+    if files is None or signer_of(files) != pin.signer:
+        files = at_source(pin, session)
+    if (actual := tree.digest(files)) != pin.hash:
+        details = [f"locked  {pin.hash}", f"found   {actual}"]
+        message = f"`{pin.name}` from {paths.pretty(pin.source)} does not match its locked hash"
+        raise InvalidPackage(message, _MOVE_ON, details)
+    if pin.signer and signer_of(files) != pin.signer:
+        raise InvalidPackage(f"`{pin.name}` is not signed by its locked signer", _MOVE_ON)
+    return Package(pin, files, {})
+
+
+def at_source(pin: Pin, session: Session) -> Tree:
+    """The files that are now where a pin says. Only a commit is sure not to have changed."""
+    opened = open_source(_pinned_spec(pin), session)
+    if (path := locate.existing(opened)) is None:
+        raise NotFound(f"`{pin.name}` is no longer at {paths.pretty(pin.source)}", _MOVE_ON)
+    return read(opened, path)[0]
+
+
+def signer_of(files: Tree) -> str:
+    """The public key that signed a package, or "" for none. A bad signature raises."""
+    if tree.SIGNATURE not in files:
+        return ""
+    from pt import signing
+
+    return signing.signer_of(files)
+
+
+_MOVE_ON = "if the source was meant to change, take it with `pt update` or `pt lock --upgrade`"
+
+
+def _pinned_spec(pin: Pin) -> Spec:
+    if pin.kind == "bundled":
+        return Spec("bundled", pin.source, "", pin.folder)
+    if pin.kind not in ("git", "archive", "folder") or (pin.kind == "git") != bool(pin.commit):
+        raise PtError(f"the lock's entry for `{pin.name}` is incomplete", "install it again")
+    specs.parse(pin.url, disk=False)  # A lock may come from anywhere, and this text goes to git.
+    kind, folder = cast(specs.Kind, pin.kind), specs.clean_folder(pin.folder)
+    return Spec(kind, pin.source, pin.url, folder, pin.commit, sha256=pin.sha256)
+
+
+def _default_name(spec: Spec, path: str) -> str:
+    name = posixpath.basename(
+        path or spec.location.partition("?")[0].rstrip("/").rpartition(":")[2]
+    )
+    for ending in (*specs.ARCHIVE_ENDINGS, *specs.FILE_ENDINGS, ".git"):
+        name = name.removesuffix(ending)
+    return name

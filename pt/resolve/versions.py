@@ -1,0 +1,93 @@
+"""Versions, and ranges in pip's notation or npm's."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from pt.errors import UsageError
+
+_TAG = re.compile(r"(?:(.+)--)?v?(\d+\.\d+\.\d+(?:[-+.a-zA-Z][\w.+-]*)?)")
+
+
+class Range(NamedTuple):
+    text: str
+    test: Callable[[str], bool]
+
+    def allows(self, version: str) -> bool:
+        """An empty range allows anything; any other, a pre-release only if it names one."""
+        return not self.text or (parse(version) is not None and self.test(version))
+
+
+ANY = Range("", lambda version: True)
+
+
+@cache
+def parse(version: str) -> Version | None:
+    """A version that can be ordered. A pre-release that only semver can spell ranks lowest."""
+    release, dash, _ = version.strip().partition("-")
+    with suppress(InvalidVersion, ValueError):
+        parsed = Version(version)
+        if not dash or parsed.is_prerelease or "+" in release:
+            return parsed
+    with suppress(InvalidVersion, ValueError):
+        return Version(f"{release}.dev0")
+    return None
+
+
+def is_lower(version: str, than: str) -> bool:
+    one, other = parse(version), parse(than)
+    return bool(one and other and Version(one.public) < Version(other.public))
+
+
+def newest_first(versions: Iterable[str]) -> list[str]:
+    """Versions that cannot be ordered come last."""
+    return sorted(
+        versions, key=lambda v: (bool(parse(v)), parse(v) or Version("0"), v), reverse=True
+    )
+
+
+def pip_range(text: str) -> Range:
+    """A range from the command line or `pt.toml`."""
+    try:
+        wanted = SpecifierSet(text)
+    except InvalidSpecifier:
+        raise UsageError(f"`{text}` is not a version range", "write it as in `>=0.3,<1`") from None
+    early = bool(wanted.prereleases)
+    return Range(text, lambda version: wanted.contains(parse(version) or version, early))
+
+
+def manifest_range(text: str) -> Range:
+    """A range from a manifest: npm's notation, or else pip's."""
+    import semantic_version
+
+    text = text.strip()
+    if not text:
+        return ANY
+    try:
+        wanted = semantic_version.NpmSpec(re.sub(r"([<>=^~])\s+", r"\1", " ".join(text.split())))
+    except (ValueError, AttributeError):
+        return pip_range(text)
+
+    def test(version: str) -> bool:
+        return bool(wanted.match(semantic_version.Version.coerce(version.strip().lstrip("vV"))))
+
+    return Range(text, test)
+
+
+def tagged(tags: Iterable[str]) -> dict[str, dict[str, str]]:
+    """Version tags by the lower-cased name before `--v` ("" for none), then by version."""
+    found: dict[str, dict[str, str]] = {}
+    for tag in sorted(tags):
+        if (match := _TAG.fullmatch(tag)) and parse(match[2]):
+            found.setdefault((match[1] or "").casefold(), {})[match[2]] = tag
+    return found
+
+
+def describe(known: list[str]) -> str:
+    more = f" and {len(known) - 8} older" if len(known) > 8 else ""
+    return f"has {', '.join(known[:8])}{more}" if any(known) else "has no version"

@@ -1,0 +1,108 @@
+"""Opening a source: from a Spec to a view of its files."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from pt import limits, paths
+from pt.errors import NotFound, Unreachable
+from pt.session import Session
+from pt.sources.remote import Revision, remote
+from pt.sources.view import FolderView, TreeView, View, join
+from pt.spec import FILE_ENDINGS, Spec
+from pt.tree import File
+
+BUNDLED = Path(__file__).parents[1] / "starters"
+
+
+class Opened(NamedTuple):
+    """A source at one version. `path` is what was named inside `view`; `spec` is the view's."""
+
+    spec: Spec
+    view: View
+    path: str
+    tag: str = ""
+
+
+def open_source(
+    spec: Spec, session: Session, *, sparse: bool = False, prefer_cache: bool = False
+) -> Opened:
+    """`sparse` says that little will be read; `prefer_cache` that an old copy will do."""
+    if spec.kind == "git":
+        return _git(spec, session, sparse, prefer_cache)
+    if spec.kind == "archive":
+        return _archive(spec, session, sparse, prefer_cache)
+    if spec.kind == "bundled":
+        return Opened(spec, FolderView(str(BUNDLED)), spec.folder)
+    return _folder(spec)
+
+
+def work_tree(folder: str) -> str:
+    """The git checkout that holds a folder, if any. The home folder never counts as one."""
+    home = Path.home().resolve()
+    for parent in (Path(folder), *Path(folder).parents):
+        if home.is_relative_to(parent):
+            break
+        if os.path.exists(parent / ".git"):
+            return str(parent)
+    return ""
+
+
+def _folder(spec: Spec) -> Opened:
+    """The view spans the whole checkout, so that links within a repository work as through git."""
+    if not os.path.exists(spec.location):
+        raise Unreachable(f"{paths.pretty(spec.location)} does not exist", "check the path")
+    folder = spec.location
+    if not os.path.isdir(folder):
+        folder = os.path.dirname(folder)
+        if os.path.basename(folder) in (".plank-plugin", ".claude-plugin"):
+            folder = os.path.dirname(folder)
+    root = work_tree(folder) or folder
+    path = join(spec.location[len(root) :].strip("/"), spec.folder)
+    return Opened(spec._replace(location=root), FolderView(root.rstrip("/")), path)
+
+
+def _git(spec: Spec, session: Session, sparse: bool, prefer_cache: bool) -> Opened:
+    origin = remote(spec, session)
+    ref, path = origin.split_page(spec.page) if spec.page else (spec.ref, spec.folder)
+    whole = not (path or sparse)
+    if prefer_cache and (commit := origin.remembered(ref)):
+        return Opened(spec, origin.view(Revision(commit), whole), path)
+    if not ref:
+        return Opened(spec, origin.default_view(whole), path)
+    revision = origin.revision(ref)
+    return Opened(spec, origin.view(revision, whole), path, revision.tag)
+
+
+def _archive(spec: Spec, session: Session, sparse: bool, prefer_cache: bool) -> Opened:
+    name = spec.location.partition("?")[0].rpartition("/")[2]
+    single = name.lower().endswith(FILE_ENDINGS)
+
+    def load() -> View:
+        from pt import archive
+
+        if spec.is_local:
+            file = _checked(spec)
+        else:
+            from pt import http
+
+            limit = limits.CATALOG if single and sparse else limits.DOWNLOAD
+            file = http.download(spec, session, limit, prefer_cache)
+        label = paths.pretty(spec.location)
+        return TreeView({name: File(file.read_bytes())} if single else archive.read(file, label))
+
+    view = session.once(("archive", spec.location, spec.sha256), load)
+    return Opened(spec, view, name if single else spec.folder)
+
+
+def _checked(spec: Spec) -> Path:
+    file = Path(spec.location)
+    if not file.is_file():
+        raise NotFound(f"{paths.pretty(file)} does not exist", "check the path")
+    if spec.sha256:
+        from pt import http
+
+        with file.open("rb") as stream:
+            http.check_sum(hashlib.file_digest(stream, "sha256").hexdigest(), spec)
+    return file

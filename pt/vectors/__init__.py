@@ -1,0 +1,1 @@
+"""Steering vectors: their values, plank's store of them, and who owns which."""

@@ -1,0 +1,102 @@
+"""plank's vector store. Others write to it too, so what pt does not know is kept as it is."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from pt import files, paths
+from pt.errors import PtError
+from pt.plankjson import BOM, as_list, as_object, as_text, object_in
+
+Key = tuple[str, str]
+"""A model and a vector's name."""
+
+
+class Store:
+    """The store as it was when read. `fingerprint` tells whether the file has changed since."""
+
+    def __init__(self) -> None:
+        from pydantic_core import from_json
+
+        self.path = paths.vector_store()
+        self.fingerprint = files.fingerprint(self.path)
+        data = self.path.read_bytes().removeprefix(BOM) if self.fingerprint else b""
+        try:
+            blank = not data or data.isspace()
+            self.models = (
+                [] if blank else from_json(data, allow_inf_nan=False, cache_strings="keys")
+            )
+            if not isinstance(self.models, list) or not all(type(m) is dict for m in self.models):
+                raise ValueError("it is not an array of objects")
+        except ValueError as error:
+            message = f"{paths.pretty(self.path)} is not a readable vector store: {error}"
+            raise PtError(message, "mend it or move it aside; pt will not overwrite it") from None
+        self._index()
+
+    def get(self, key: Key) -> dict[str, Any] | None:
+        """The vector that plank would load: the first of that name."""
+        return self.vectors.get(key)
+
+    def put(self, key: Key, fields: dict[str, Any]) -> None:
+        """Replace a vector where it stands, or else append it."""
+        if (old := self.get(key)) is not None:
+            old.clear()
+            old.update(fields)
+            return
+        if key[0] not in self._lists:
+            self.models.append({"model": key[0], "vectors": []})
+            self._lists[key[0]] = self.models[-1]["vectors"]
+        self.vectors[key] = {"name": key[1], "value": "", **fields}
+        self._lists[key[0]].append(self.vectors[key])
+
+    def drop(self, keys: list[Key]) -> None:
+        """Remove vectors, and with them a model's entry that has nothing else to say."""
+        gone = {id(self.vectors[key]) for key in keys}
+        kept = []
+        for group in self.models:
+            listed = as_list(group.get("vectors"))
+            rest = [vector for vector in listed if id(vector) not in gone]
+            if len(rest) < len(listed):
+                group["vectors"] = rest
+                if not rest and group.keys() == {"model", "vectors"}:
+                    continue
+            kept.append(group)
+        self.models = kept
+        self._index()
+
+    def _index(self) -> None:
+        self.vectors: dict[Key, dict[str, Any]] = {}
+        self._lists: dict[str, list[Any]] = {}
+        for group in self.models:
+            model = as_text(group.get("model"))
+            if isinstance(group.get("vectors"), list):
+                self._lists.setdefault(model, group["vectors"])
+                for vector in group["vectors"]:
+                    if name := as_text(as_object(vector).get("name")):
+                        self.vectors.setdefault((model, name), vector)
+
+
+def dumps(models: list[Any]) -> bytes:
+    from pydantic_core import to_json
+
+    return to_json(models, indent=2) + b"\n"
+
+
+def names() -> set[Key]:
+    """What the store holds, remembered by its fingerprint so that a launch need not parse it."""
+    fingerprint = files.fingerprint(paths.vector_store())
+    if not fingerprint:
+        return set()
+    memo = paths.cache() / "vector-names.json"
+    known = object_in(memo.read_bytes() if memo.is_file() else None)
+    if known.get("fingerprint") == fingerprint:
+        return {(model, name) for model, name in known["names"]}
+    store = Store()
+    remember(store.fingerprint, list(store.vectors))
+    return set(store.vectors)
+
+
+def remember(fingerprint: list[int], keys: list[Key]) -> None:
+    memo = json.dumps({"fingerprint": fingerprint, "names": keys}).encode()
+    with suppress(OSError):  # Only speed depends on it.
+        files.replace_cached(paths.cache() / "vector-names.json", memo)
