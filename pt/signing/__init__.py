@@ -1,0 +1,100 @@
+"""A package's signature: what it covers, and who made it. `docs/signing.md` describes both."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pt import layout, lockfile, tree
+from pt.errors import InvalidPackage, PtError
+from pt.plankjson import as_text
+from pt.signing import keyring
+from pt.signing.minisign import PublicKey, SecretKey, Signature, Unreadable, show_id
+from pt.tree import Tree
+
+_CARRIED_KEY = re.compile(rb"(?:^|\s)key:(RW\S{54})(?:\s|$)")
+_OURS = b"pt package signature"
+_RESIGN = f"if it is yours, run `pt sign` again or delete {tree.SIGNATURE}; else tell its author"
+
+
+def signed_text(package: Tree) -> str:
+    """What is signed. A format with no manifest has its name and version under the hash alone."""
+    manifest = layout.manifest(package)
+    name, version = (json.dumps(as_text(manifest.get(key))) for key in ("name", "version"))
+    return f"pt package 1\nname {name}\nversion {version}\nhash {tree.digest(package)}\n"
+
+
+def sign(package: Tree, key: SecretKey) -> bytes:
+    """The content of a package's signature file: the same bytes for the same package and key."""
+    comment = _OURS + f" key:{key.public}".encode()
+    return key.sign(signed_text(package).encode(), _OURS, comment).dumps()
+
+
+def signer_of(package: Tree, expected: str = "") -> str:
+    """The public key that signed a package. Raises InvalidPackage unless the signature holds.
+
+    A signature that does not carry its key is tried with `expected`, then with the keys that are
+    trusted or locked here.
+    """
+    name = as_text(layout.manifest(package).get("name"))
+    subject = f"the signature of `{name}`" if name else "the package's signature"
+    try:
+        signature = Signature.parse(package[tree.SIGNATURE].data)
+        key = _carried_key(signature) or _known_key(signature, expected, subject)
+    except Unreadable as error:
+        raise InvalidPackage(f"{subject} is damaged: {error}", _RESIGN) from None
+    if not signature.covers(signed_text(package).encode(), key):
+        message = f"{subject} does not match: files were changed, added or lost after signing"
+        raise InvalidPackage(message, _RESIGN)
+    return str(key)
+
+
+def is_trusted(public_key: str) -> bool:
+    """Whether the user trusts this very key. Anyone can make a key with the same id."""
+    return bool(public_key) and public_key in map(str, keyring.trusted().values())
+
+
+def key_id(public_key: str) -> str:
+    """A key's id as minisign shows it. Other text, as from a lock edited by hand, stays as it is."""
+    try:
+        return PublicKey.parse(public_key.encode()).id
+    except Unreadable:
+        return public_key
+
+
+def _carried_key(signature: Signature) -> PublicKey | None:
+    if not (carried := _CARRIED_KEY.search(signature.trusted_comment)):
+        return None
+    key = PublicKey.parse(carried[1])
+    # minisign signs no first line; pt's own is fixed, so that no byte of the file is free to change.
+    reworded = signature.trusted_comment.startswith(_OURS) and signature.untrusted_comment != _OURS
+    if reworded or not signature.is_by(key):
+        raise Unreadable("it was changed after it was made")
+    return key
+
+
+def _known_key(signature: Signature, expected: str, subject: str) -> PublicKey:
+    if key := next(filter(signature.is_by, _known_keys(expected)), None):
+        return key
+    message = f"{subject} cannot be checked: no key known here with the id "
+    hint = "get the public key from its author, and run `pt key trust KEY`"
+    raise InvalidPackage(message + f"{show_id(signature.number)} made it", hint)
+
+
+def _known_keys(expected: str) -> Iterator[PublicKey]:
+    """Knowing a key only lets a signature be checked; whether it is accepted is decided later."""
+    yield from _parsed(expected)
+    yield from keyring.trusted().values()
+    for path in (None, Path("pt.lock")):
+        with suppress(PtError):
+            for entry in lockfile.read(path).profiles.values():
+                for pin in (entry.pin, *entry.dependencies):
+                    yield from _parsed(pin.signer)
+
+
+def _parsed(public_key: str) -> list[PublicKey]:
+    try:
+        return [PublicKey.parse(public_key.encode())]
+    except Unreadable:
+        return []
