@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from index_schema.manifest import SuggestedModel
-from pt import config
+from pt import config, programs
 from pt.chat.options import PROVIDERS, Options
 from pt.errors import PtError, UsageError, did_you_mean
 
@@ -122,7 +122,7 @@ def _no_model(name: str, provider: str, suggested: SuggestedModel) -> PtError:
         )
     details = [
         "Either install plank:",
-        "  brew install aovestdipaperino/tap/plank-agent",
+        f"  {programs.INSTALL_PLANK}",
         "or name a provider and a model (Ollama, llama.cpp or a hosted API):",
         f"  pt run {name} --provider openai --base-url URL --model NAME",
     ]

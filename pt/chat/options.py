@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from pt import layout, limits
+from pt import limits
 from pt.errors import UsageError, did_you_mean
 
 PROVIDERS = ("openai", "openai-responses", "anthropic")
@@ -88,15 +88,17 @@ def parse(arguments: list[str]) -> Options | None:
             raise UsageError(f"the built-in runner does not take `{flag}`", hint)
     for key in ("provider", "base_url", "api_key", "model", "system", "ui"):
         flags[key] = (flags[key] or "").strip()
-    for key in ("tools_deny", "tools_allow"):
-        flags[key] = _tools(flags[key])
+    flags["tools_deny"] = _tools(flags["tools_deny"], deny=True)
+    flags["tools_allow"] = _tools(flags["tools_allow"], deny=False)
     return Options(profile=name, resume=resume, **flags)
 
 
-def _tools(values: Iterable[str]) -> frozenset[str]:
+def _tools(values: Iterable[str], deny: bool) -> frozenset[str]:
     """Builtins, and MCP names, which can be checked only once the servers have started."""
     names = {name.strip() for value in values for name in value.split(",")} - {""}
     served = {name for name in names if name.startswith(MCP_PREFIX)}
-    for name in sorted(names - served - set(layout.BUILTIN_TOOLS)):
-        raise UsageError(f"there is no tool `{name}`", did_you_mean(name, layout.BUILTIN_TOOLS))
-    return frozenset(names)
+    if names == served:
+        return frozenset(served)
+    from pt.build import policy
+
+    return frozenset(served | (policy.denied if deny else policy.expand)(names - served))

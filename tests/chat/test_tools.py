@@ -15,7 +15,7 @@ def use(chat):
 
     def use(*calls):
         chat.place(tools=tools(*TOOLS))
-        chat.run("--tools-allow", "write,edit, bash", "--tools-allow=visit_page", replies=calls)
+        chat.run("--tools-allow", "write,edit, exec", "--tools-allow=visit_page", replies=calls)
         return chat.said("tool")
 
     return use
@@ -27,6 +27,8 @@ def test_exactly_the_allowed_tools_are_offered(chat):
     assert sorted(chat.offered()) == ["bash", "glob", "list", "read"]
     chat.run("--tools-deny", "bash,glob", "--tools-allow", "write")
     assert sorted(chat.offered()) == ["list", "read"]
+    chat.run("--tools-deny", "group:fs")
+    assert chat.offered() == ["bash"]
 
 
 @pytest.mark.parametrize("written", [["read"], {"builtin": "read"}, {"bultin": ["read"]}])

@@ -1,0 +1,39 @@
+"""From `pt install` to an answer, through the real launcher."""
+
+import shlex
+
+from tests.chat.support import MAIL, call, servers, tools
+from tests.support import builders
+
+
+def test_a_conversation_resumes_from_its_snapshot_after_an_update(chat, world):
+    def publish(version, prompt, *allowed, files=None):
+        prompt += "\n{{plank:tool-protocol}}\n"
+        hal = builders.profile("hal", version, prompt=prompt, tools=tools(*allowed), files=files)
+        world.folder("hal", hal)
+
+    publish("1.0.0", "You are the old HAL.", "read", files=servers(mail=MAIL))
+    world.pt("install", "./hal")
+    world.add_plank()
+    chat.replies += [call("mcp__mail__unread", folder="Inbox"), "Three."]
+    first = chat.run(prompt="What is unread?")
+    assert first.out == "Three.\n"
+    assert chat.said("system", "tool") == ["You are the old HAL.", "3 unread in Inbox"]
+    began_with = chat.requests[-1]["tools"]
+
+    publish("2.0.0", "You are the new HAL.", "bash", files={".mcp.json": None})
+    world.pt("update", "hal", "--yes")
+    chat.run("--no-session")
+    assert (chat.said("system"), chat.offered()) == (["You are the new HAL."], ["bash"])
+
+    _, *exit_line = shlex.split(first.err.partition("Resume it later with:")[2])
+    world.spawn(*exit_line, "-p", "And now?")
+    assert chat.said("system", "user") == ["You are the old HAL.", "What is unread?", "And now?"]
+    assert chat.requests[-1]["tools"] == began_with
+    assert not (world.home / "plank-arguments").exists()
+
+
+def test_with_neither_plank_nor_a_model_the_error_shows_both_ways(world):
+    world.pt("install", world.folder("hal", builders.profile()))
+    error = world.spawn("run", "hal", code=1).err
+    assert "install plank" in error and "--provider openai" in error
