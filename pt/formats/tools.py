@@ -1,6 +1,6 @@
 """Other agents' tool names, and the builtins of plank that do no more than each."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from pt import layout
 from pt.build import policy
@@ -32,9 +32,11 @@ CLAUDE_CODE = {
 }
 HERMES_TOOLSETS = {
     "file": _FILES,
+    "file_ops": _FILES,
     "terminal": _SHELL,
     "web": _WEB,
     "search": ("google_search",),
+    "web_search": ("google_search",),
     "safe": _WEB,
     "debugging": _FILES + _SHELL + _WEB,
     "delegation": _DELEGATE,
@@ -51,6 +53,9 @@ _APX = {
     "run_shell": _SHELL,
     "ask_questions": ("ask",),
     "load_skill": ("skill",),
+    "read_skill": ("skill",),
+    "todo_write": ("task",),
+    "run_subagent": _DELEGATE,
 }
 
 
@@ -65,6 +70,18 @@ def to_plank(name: str) -> tuple[str, ...]:
     tables = (_APX, policy.MULTICA_TOOLS, CLAUDE_CODE, HERMES_TOOLSETS)
     found = next((table[word] for table in tables if word in table), None)
     return found or policy.MULTICA_TOOLS.get(policy.ALIASES.get(word, ""), ())
+
+
+def of_toolsets(names: Collection[str]) -> set[str]:
+    """The builtins for some of Hermes's toolsets."""
+    known = HERMES_TOOLSETS if is_every_toolset(names) else map(str.casefold, names)
+    return {tool for name in known for tool in HERMES_TOOLSETS.get(name, ())}
+
+
+def is_every_toolset(names: Iterable[str]) -> bool:
+    return any(
+        name.casefold() in ("hermes-cli", "hermes-cron", "coding", "all", "*") for name in names
+    )
 
 
 def in_order(tools: Iterable[str]) -> list[str]:

@@ -8,6 +8,7 @@ from pt.errors import NotFound, PtError, near_miss
 from pt.plankjson import object_in
 from pt.sources import Opened
 from pt.sources.view import SUBMODULE, View, join
+from pt.spec import FILE_ENDINGS
 from pt.tree import EXECUTABLE, FOLDER, REGULAR
 
 _MANIFEST_FOLDERS = tuple(posixpath.dirname(path) for path in layout.MANIFESTS)
@@ -48,7 +49,7 @@ def locate(opened: Opened, any_plugin: bool = False) -> str:
     if posixpath.basename(folder) in _MANIFEST_FOLDERS:
         return posixpath.dirname(folder)
     if is_file:
-        return folder if not any_plugin and view.find(folder, layout.MANIFESTS) else real
+        return folder if not any_plugin and _names_its_folder(view, real) else real
     if view.mode(real) != FOLDER:
         raise PtError(
             f"{opened.spec.text} is neither a folder nor a regular file", "check the path"
@@ -59,6 +60,8 @@ def locate(opened: Opened, any_plugin: bool = False) -> str:
         return found[0]
     if any_plugin:
         return real or root_of(opened)
+    if not packages_below(view, real) and len(found := _lone_files(opened, real)) == 1:
+        return found[0]
     raise _no_profile(opened, real)
 
 
@@ -105,6 +108,23 @@ def source_of(opened: Opened, folder: str) -> str:
     return f"{_label(opened)}:{folder}" + (f"@{opened.spec.ref}" if opened.spec.ref else "")
 
 
+def _names_its_folder(view: View, path: str) -> bool:
+    folder, name = posixpath.split(path)
+    return bool(view.find(folder, layout.MANIFESTS)) or formats.names_its_folder(
+        name, view.names(folder)
+    )
+
+
+def _lone_files(opened: Opened, top: str) -> list[str]:
+    """The files in a folder that are packages by themselves, which only their content tells."""
+    view, folder = opened.view, top or root_of(opened)
+    names = (name for name in view.names(folder) if name.lower().endswith(FILE_ENDINGS))
+    files = [join(folder, name) for name in names if not formats.is_paperwork(name)]
+    files = [path for path in files if view.mode(path) in (REGULAR, EXECUTABLE)]
+    contents = zip(files, view.read(files), strict=True)
+    return [p for p, data in contents if formats.stands_alone(posixpath.basename(p), data)]
+
+
 def _label(opened: Opened) -> str:
     spec = opened.spec
     if spec.is_local or spec.page:
@@ -119,7 +139,7 @@ def _listing(opened: Opened, folders: list[str]) -> list[str]:
 
 def _no_profile(opened: Opened, top: str) -> NotFound:
     where = paths.pretty(opened.spec.text)
-    if folders := list(profiles_below(opened.view, top)):
+    if folders := list(profiles_below(opened.view, top)) or _lone_files(opened, top):
         hint = f"name one, as in `pt install {source_of(opened, folders[0])}`"
         return NotFound(
             f"{where} is no profile itself, but holds these:", hint, _listing(opened, folders)

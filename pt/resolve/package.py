@@ -92,9 +92,8 @@ def read(opened: Opened, path: str) -> tuple[Tree, list[str]]:
         return collected
     name = posixpath.basename(path)
     data = opened.view.file(path, limits.PROMPT if name.lower().endswith(".md") else limits.VECTORS)
-    single = {name: File(data)}
-    if name.lower().endswith(".md") or formats.members(single):
-        return single, []
+    if name.lower().endswith(".md") or formats.stands_alone(name, data):
+        return {name: File(data)}, []
     if not data.removeprefix(BOM).lstrip().startswith(b"["):
         message = f"{paths.pretty(opened.spec.text)} is no profile, and no vectors file either"
         raise InvalidPackage(message, "name a profile's folder, an archive or a vectors file")

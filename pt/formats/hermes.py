@@ -1,0 +1,90 @@
+"""Hermes distributions: the manifest, the prompt, the toolsets and the model."""
+
+import re
+from typing import Any
+
+from pt.formats import credentials, hermes_jobs, hermes_servers, skills, tools
+from pt.formats.draft import Draft, is_off, one_line
+from pt.plankjson import as_list, as_object
+
+_MANIFEST, _CONFIG = "distribution.yaml", "config.yaml"
+_UNCARRIED = ("approvals", "hooks", "plugins")
+
+
+def convert(draft: Draft) -> None:
+    manifest = draft.fields(draft.yaml(_MANIFEST), _MANIFEST)
+    if not one_line(manifest.get("name")):
+        draft.refuse(_MANIFEST, "a Hermes distribution needs a `name`")
+    details = {key: manifest.get(key) for key in ("description", "author", "license")}
+    draft.describe(
+        manifest["name"], version=one_line(manifest.get("version")) or "0.1.0", **details
+    )
+    _require_variables(draft, as_list(manifest.get("envrequires")))
+    draft.instruct(draft.text("SOUL.md"))
+
+    written = draft.yaml(_CONFIG)
+    config = draft.fields(written, _CONFIG)
+    agent = draft.fields(config.get("agent"), _CONFIG, "`agent`")
+    platforms = draft.fields(config.get("platformtoolsets"), _CONFIG, "`platform_toolsets`")
+    enabled, disabled = _toolsets(draft, config, platforms.get("cli"))
+    disabled += draft.names(agent.get("disabledtoolsets"), _CONFIG, "disabled_toolsets")
+    servers = hermes_servers.convert(draft, config.get("mcpservers"), enabled, disabled)
+    unmatched = (name for name in enabled if not tools.of_toolsets([name]) and name not in servers)
+    draft.lose("toolsets", (name for name in unmatched if name != "no_mcp"))
+    disabled += _confined(draft, config)
+    builtins = tools.of_toolsets(enabled) - tools.of_toolsets(disabled)
+    draft.grant(None if tools.is_every_toolset(enabled) and not disabled else builtins)
+
+    off = as_list(as_object(config.get("skills")).get("disabled"))
+    shipped = skills.flatten(draft, [one_line(name) for name in off])
+    hermes_jobs.convert(draft, shipped, builtins, platforms.get("cron"))
+    _suggest_model(draft, config, agent)
+    draft.lose("settings", (key for key in _UNCARRIED if config.get(key)))
+    draft.leave_out_secrets(draft.find(_CONFIG), credentials.places(written))
+
+
+def _require_variables(draft: Draft, listed: list[Any]) -> None:
+    secrets = []
+    for entry in listed:
+        variable = entry if isinstance(entry, dict) else {"name": entry}
+        name = one_line(variable.get("name"))
+        if not re.fullmatch(r"[A-Za-z_]\w*", name):
+            draft.refuse(_MANIFEST, "each entry of `env_requires` needs a variable's `name`")
+        required = not is_off(variable.get("required"))
+        draft.require_variable(name, one_line(variable.get("description")), required)
+        secrets += [name] * credentials.is_secret(name, variable.get("default"))
+    draft.leave_out_secrets(_MANIFEST, secrets)
+
+
+def _toolsets(draft: Draft, config: dict[str, Any], cli: Any) -> tuple[list[str], list[str]]:
+    """The toolsets that the terminal has turned on, and those that the same list turns off.
+
+    Hermes overlooks `tool_sets` and grants everything, but its author meant a limit, and the
+    limit is no more than either of them would grant.
+    """
+    listed, disabled = config.get("toolsets"), []
+    if isinstance(listed, dict):
+        halves = draft.fields(listed, _CONFIG)
+        disabled = draft.names(halves.pop("disabled", None), _CONFIG, "toolsets.disabled")
+        listed = halves.get("enabled", halves or None)
+    if cli is not None:
+        return draft.names(cli, _CONFIG, "platform_toolsets.cli"), disabled
+    return ["all"] if listed is None else draft.names(listed, _CONFIG, "toolsets"), disabled
+
+
+def _confined(draft: Draft, config: dict[str, Any]) -> list[str]:
+    """The toolsets that Hermes keeps off this machine, where plank would run them."""
+    backend = one_line(as_object(config.get("terminal")).get("backend")).lower()
+    if backend in ("", "local"):
+        return []
+    draft.lose("the shell and file tools, which ran in another place", [backend])
+    return ["terminal", "file"]
+
+
+def _suggest_model(draft: Draft, config: dict[str, Any], agent: dict[str, Any]) -> None:
+    model = config.get("model")
+    chosen = model if isinstance(model, dict) else {"default": model}
+    provider = chosen.get("provider") or config.get("provider")
+    if name := chosen.get("default") or chosen.get("model"):
+        provider = provider.get("default") if isinstance(provider, dict) else provider
+        draft.suggest_model(provider, name, agent.get("reasoningeffort"))

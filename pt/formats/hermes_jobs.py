@@ -1,0 +1,83 @@
+"""A Hermes distribution's cron jobs, as routines."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pt import layout, plankjson
+from pt.formats import tools
+from pt.formats.draft import Draft, is_off, one_line, slug, unused
+from pt.plankjson import as_list, as_object, as_text
+from pt.tree import File
+
+
+def convert(draft: Draft, skills: list[str], builtins: set[str], toolsets: Any) -> None:
+    """Write `routines/`. `toolsets` are those of a job that lists none of its own."""
+    taken: set[str] = set()
+    lost, deliveries = [], []
+    for path, job in _jobs(draft):
+        title = one_line(job.get("name")) or one_line(job.get("id"))
+        name = unused(slug(title or posixpath.basename(path).removesuffix(".json")), taken)
+        if problem := _problem(job):
+            lost.append(f"{name} {problem}")
+            continue
+        routine = {
+            "name": name,
+            "kind": "super_agent",
+            "schedule": _schedule(job.get("schedule")),
+            "enabled_by_default": not (is_off(job.get("enabled")) or job.get("state") == "paused"),
+            "spec": {"prompt": _prompt(job, skills)},
+        }
+        own = job.get("enabled_toolsets")
+        if (listed := toolsets if own is None else own) is not None:
+            names = draft.names(listed, path, "enabled_toolsets")
+            routine["allowed_tools"] = tools.in_order(tools.of_toolsets(names) & builtins)
+        draft.files[f"{layout.ROUTINES}/{name}.json"] = File(plankjson.dumps(routine))
+        deliveries.append(one_line(job.get("deliver")))
+    draft.lose("jobs", lost)
+    if set(deliveries) - {"", "local"}:
+        draft.lose("delivery of a job's output to a chat")
+
+
+def _jobs(draft: Draft) -> Iterator[tuple[str, dict[str, Any]]]:
+    for name in sorted(draft.below("cron")):
+        if re.fullmatch(r"[^/.][^/]*\.json", name):
+            document = draft.json(f"cron/{name}")
+            listed = as_object(document).get("jobs", document)
+            jobs = listed if isinstance(listed, list) else [listed]
+            yield from ((f"cron/{name}", job) for job in jobs if isinstance(job, dict))
+
+
+def _problem(job: dict[str, Any]) -> str:
+    repeat = job.get("repeat")
+    if job.get("script") or job.get("no_agent"):
+        return "runs a script"
+    if (repeat.get("times") if isinstance(repeat, dict) else repeat) not in (None, 0, "forever"):
+        return "stops after some runs"
+    if not _schedule(job.get("schedule")):
+        return "has no schedule"
+    return "" if as_text(job.get("prompt")).strip() or _skills(job) else "has no prompt"
+
+
+def _schedule(written: Any) -> str:
+    if isinstance(written, dict):
+        forms = {"expr": "", "minutes": "every ", "run_at": "once:"}
+        key = next((key for key in forms if one_line(written.get(key))), None)
+        written = key and forms[key] + one_line(written[key]) + "m" * (key == "minutes")
+    text = one_line(written)
+    interval = re.fullmatch(r"every (\d+) ?(m|h|d)(?:in(?:ute)?|our|r|ay)?s?", text.lower())
+    return f"every:{interval[1]}{interval[2]}" if interval else text
+
+
+def _skills(job: dict[str, Any]) -> list[str]:
+    listed = map(one_line, [*as_list(job.get("skills")), job.get("skill")])
+    return [name for name in dict.fromkeys(listed) if name]
+
+
+def _prompt(job: dict[str, Any], shipped: list[str]) -> str:
+    """Hermes loads a job's skills before it starts; here the agent is asked to."""
+    prompt = as_text(job.get("prompt")).strip()
+    skills = [name for name in _skills(job) if name in shipped or not prompt]
+    opening = f"Use these skills: {', '.join(skills)}.\n\n" if skills else ""
+    return (opening + prompt).strip()
