@@ -39,6 +39,26 @@ class Components(NamedTuple):
     hooks: list[Document]
 
 
+class Outline:
+    """A tree's folders, pages and skills, listed once for all the entries that share the tree."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.folders = {""}
+        self.pages: dict[str, list[str]] = {}
+        self.skills: dict[str, list[str]] = {}
+        for path in tree:
+            folder, _, name = path.rpartition("/")
+            if name.endswith(".md"):
+                for place in (path, folder):
+                    self.pages.setdefault(place, []).append(path)
+            if name == "SKILL.md":
+                for place in (folder, folder.rpartition("/")[0]):
+                    self.skills.setdefault(place, []).append(folder)
+            while folder not in self.folders:
+                self.folders.add(folder)
+                folder = folder.rpartition("/")[0]
+
+
 def overlay_of(entry: dict[str, Any], has_manifest: bool) -> dict[str, Any]:
     """The fields of a marketplace entry that change what its package builds into."""
     keys = (*_LISTS, "profile") if has_manifest else (*_DESCRIPTIVE, *_LISTS, "profile")
@@ -54,24 +74,23 @@ def with_overlay(tree: Tree, overlay: str) -> Tree:
     if not fields or not (manifest := layout.manifest(tree)):
         return tree
     for key in fields.keys() & _LISTS & manifest.keys():
-        fields[key] = _several(manifest[key]) + [
-            v for v in _several(fields[key]) if v not in _several(manifest[key])
+        fields[key] = several(manifest[key]) + [
+            v for v in several(fields[key]) if v not in several(manifest[key])
         ]
     return documents.save(
         tree, path, fields | manifest | {k: fields[k] for k in _LISTS if k in fields}
     )
 
 
-def components(tree: Tree, name: str, report: Report) -> Components:
+def components(tree: Tree, name: str, report: Report, outline: Outline | None = None) -> Components:
     """Find a plugin's parts, in their default places and where its manifest says."""
     manifest, source = layout.manifest(tree), layout.first_of(tree, layout.MANIFESTS)
-    folders = {path[:end] for path in tree for end, letter in enumerate(path) if letter == "/"} | {
-        ""
-    }
+    outline = outline or Outline(tree)
+    folders = outline.folders
 
     def paths(key: str) -> list[str]:
         found = []
-        for index, written in enumerate(_several(manifest.get(key))):
+        for index, written in enumerate(several(manifest.get(key))):
             if not isinstance(written, str):
                 continue
             path, at = layout.inside(written), (key, index)
@@ -85,13 +104,13 @@ def components(tree: Tree, name: str, report: Report) -> Components:
 
     def pages(key: str, default: str) -> dict[str, str]:
         places = paths(key) if _names_paths(manifest.get(key)) else [default]
-        files = (p for p in sorted(tree) if p in places or posixpath.dirname(p) in places)
-        return {posixpath.basename(path): path for path in files if path.endswith(".md")}
+        files = sorted(path for place in places for path in outline.pages.get(place, ()))
+        return {posixpath.basename(path): path for path in files}
 
     def declared(key: str, default: str) -> list[Document]:
         files = [path for path in dict.fromkeys([default, *paths(key)]) if path in tree]
         loaded = [(path, documents.load(tree, path, report)) for path in files]
-        inline = [(source, value) for value in _several(manifest.get(key)) if as_object(value)]
+        inline = [(source, value) for value in several(manifest.get(key)) if as_object(value)]
         return [Document(path, value) for path, value in loaded + inline if value]
 
     # An entry that shares its marketplace's root with others means only the skills that it lists.
@@ -100,10 +119,8 @@ def components(tree: Tree, name: str, report: Report) -> Components:
     places = [path.removesuffix("/SKILL.md") for path in listed] + (
         [] if shared_root else ["skills"]
     )
-    homes = [posixpath.dirname(p) for p in sorted(tree) if posixpath.basename(p) == "SKILL.md"]
-    skills = [
-        home for home in homes if not home or home in places or posixpath.dirname(home) in places
-    ]
+    homes = [home for place in places for home in outline.skills.get(place, ())]
+    skills = sorted(homes + [""] * ("SKILL.md" in tree))
     return Components(
         {posixpath.basename(home) or name: home for home in skills},
         pages("agents", "agents"),
@@ -113,9 +130,10 @@ def components(tree: Tree, name: str, report: Report) -> Components:
     )
 
 
-def _several(value: Any) -> list[Any]:
+def several(value: Any) -> list[Any]:
+    """A field that holds one value or a list of them, as a list."""
     return as_list(value) if isinstance(value, list | None) else [value]
 
 
 def _names_paths(value: Any) -> bool:
-    return any(isinstance(each, str) for each in _several(value))
+    return any(isinstance(each, str) for each in several(value))

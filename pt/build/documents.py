@@ -32,11 +32,13 @@ ESCAPED_EMOJI = Rule(
 )
 
 
-def load(tree: Tree, path: str, report: Report) -> dict[str, Any] | None:
+def load(
+    tree: Tree, path: str, report: Report, limit: limits.Limit = limits.MANIFEST
+) -> dict[str, Any] | None:
     """The object in a file, or None after reporting why there is none."""
     data = tree[path].data
-    if len(data) > limits.MANIFEST.most:
-        report.add(INVALID_JSON, path, limits.MANIFEST.excess("the file"), hint="make it smaller")
+    if len(data) > limit.most:
+        report.add(INVALID_JSON, path, limit.excess("the file"), hint="make it smaller")
         return None
     try:
         value, quirks = plankjson.parse(data)

@@ -50,7 +50,8 @@ LFS_POINTER = Rule(
 OPEN_TOOLS = Rule(
     "tools-fail-open",
     "repaired",
-    "`tools` has a shape that plank reads as every builtin tool. pt installs it with none.",
+    "`tools` is malformed, misspelt or misplaced, so plank allows every builtin tool. "
+    "pt installs the profile with none.",
     'write it as `"tools": {"builtin": ["read", ...]}`',
 )
 BAD_DEPENDENCY = Rule(
@@ -102,13 +103,16 @@ IGNORED = Rule(
     "remove it",
 )
 
+_DEPEND = "a profile can depend on it: list it under `dependencies` in that profile's manifest"
 _LFS = b"version https://git-lfs.github.com/spec/"
 
 
 def check(tree: Tree, report: Report) -> Tree:
     path = layout.first_of(tree, layout.MANIFESTS)
     if not path:
-        report.add(NOT_A_PROFILE, "", f"it has no {layout.MANIFESTS[0]}")
+        is_plugin = any(each.startswith(("skills/", "agents/", "commands/")) for each in tree)
+        what = "it is a plugin but no profile: it" if is_plugin else "it"
+        report.add(NOT_A_PROFILE, "", f"{what} has no {layout.MANIFESTS[0]}", hint=_DEPEND * is_plugin)
         return tree
     if all(each in tree for each in layout.MANIFESTS):
         report.add(IGNORED, layout.MANIFESTS[1], f"plank reads {path} and not this file")
@@ -131,6 +135,10 @@ def check(tree: Tree, report: Report) -> Tree:
     if open_tools:
         message = "`tools` has no `builtin` list, so plank would allow every tool; pt allows none"
         report.add(OPEN_TOOLS, path, message, ("profile", "tools"))
+        block["tools"] = {"builtin": []}
+    elif "tools" not in block and (at := _stray_tools(written)):
+        message = f"`{'.'.join(at)}` is not `profile.tools`, so plank would allow every tool"
+        report.add(OPEN_TOOLS, path, f"{message}; pt allows none", at)
         block["tools"] = {"builtin": []}
 
     _check_block(block, manifest.profile, path, report)
@@ -175,13 +183,23 @@ def _explain_missing_profile(written: dict[str, Any], path: str, report: Report)
             NOT_A_PROFILE, path, "`profile` names no `systemPrompt`", ("profile",), hint=hint
         )
     else:
-        hint = "a profile can depend on it: list it under `dependencies` in that profile's manifest"
+        hint = _DEPEND
         report.add(
             NOT_A_PROFILE,
             path,
             "it is a plugin but no profile: it has no `profile` block",
             hint=hint,
         )
+
+
+def _stray_tools(written: dict[str, Any]) -> tuple[str, ...]:
+    """Where a manifest has a list of tools that plank does not look for."""
+    for above, members in ((("profile",), written["profile"]), ((), written)):
+        for key, value in members.items():
+            named = re.fullmatch(r"(?i)(allow(ed)?|builtin)?[-_ ]?to+ls?\s*|builtins?", key)
+            if named or (above and "builtin" in as_object(value)):
+                return *above, key
+    return ()
 
 
 def _check_block(block: dict[str, Any], profile: Profile, path: str, report: Report) -> None:

@@ -1,12 +1,12 @@
 """From resolved packages to a build with its lock entry, refusing what must not be installed."""
 
-from pt import build as builds
 from pt import layout, paths
-from pt.build.profile import check_name
+from pt.build.named import build_as
 from pt.errors import InvalidPackage
 from pt.findings import Report
-from pt.lockfile import Choices, Entry
+from pt.lockfile import Choices, Entry, Pin
 from pt.plan.model import Built
+from pt.plankjson import object_in
 from pt.resolve import Resolved
 from pt.resolve.package import Package
 from pt.session import Session
@@ -18,10 +18,8 @@ def build_profile(name: str, resolved: Resolved, like: Entry | None) -> Built:
     package, dependencies, note = resolved
     choices = like.choices if like else Choices()
     report = Report()
-    check_name(name, "", report)
     needed = [each.ingredient for each in dependencies]
-    folder = builds.build(package.ingredient, needed, choices, str(paths.profiles() / name), report)
-    vectors = values.in_profile(folder, report)
+    folder, vectors = build_as(name, package.ingredient, needed, choices, report)
     report.refuse_errors(f"cannot install `{name}`")
 
     entry = (like or Entry(package.pin))._replace(
@@ -49,15 +47,17 @@ def build_vectors(package: Package) -> Built:
 
 def check_signers(new: Entry, old: Entry | None, session: Session) -> None:
     """Refuse a package whose signer is not the one first seen, unless the user trusts that."""
-    before = {pin.name: pin.signer for pin in old.dependencies} if old else {}
+    before = {pin.name.casefold(): pin.signer for pin in old.dependencies} if old else {}
     pairs = [(new.pin, old.pin.signer if old else "")]
-    pairs += [(pin, before.get(pin.name, "")) for pin in new.dependencies]
+    pairs += [(pin, before.get(pin.name.casefold(), "")) for pin in new.dependencies]
     for pin, first in pairs:
         if not session.require_signature and first in ("", pin.signer):
             continue
         from pt import signing
 
         if signing.is_trusted(pin.signer):
+            if session.require_signature:
+                _check_overlay(pin)
             continue
         if not session.require_signature and not pin.signer and session.allow_unsigned:
             continue
@@ -68,9 +68,19 @@ def check_signers(new: Entry, old: Entry | None, session: Session) -> None:
             message = f"{title} {state}, and a trusted signature is required"
             raise InvalidPackage(message, hint if pin.signer else "ask its author to `pt sign` it")
         message = f"{title} {state}, but the locked version was signed by {signing.key_id(first)}"
-        raise InvalidPackage(
-            message, hint if pin.signer else "if you trust that, pass `--allow-unsigned`"
-        )
+        if not pin.signer:
+            raise InvalidPackage(message, "if you trust that, pass `--allow-unsigned`")
+        # Two keys can share an id.
+        raise InvalidPackage(message, hint, [f"locked  {first}", f"found   {pin.signer}"])
+
+
+def _check_overlay(pin: Pin) -> None:
+    """No signature covers a marketplace's entry, so it may only describe and point to what is."""
+    harmless = {"name", "version", "description", "author"}
+    harmless |= {"skills", "agents", "commands", "dependencies"}
+    if added := sorted(object_in(pin.overlay.encode()).keys() - harmless):
+        message = f"the marketplace adds `{added[0]}` to `{pin.name}`, which no signature covers"
+        raise InvalidPackage(message, "ask its author to move that into the package, and sign it")
 
 
 def _some(names: tuple[str, ...]) -> str:

@@ -1,0 +1,33 @@
+"""`.claude-plugin/plugin.json` as Claude Code reads it: a value of the wrong type is fatal."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from index_schema.base import Model
+
+Paths = str | list[str]
+PathsOrInline = str | list[str | dict[str, Any]] | dict[str, Any]
+
+
+class Plugin(Model):
+    """The fields that a plugin has, whether or not it is a profile."""
+
+    name: Annotated[str, Field(pattern=r"^[^\s@:/\\]+$")]
+    display_name: str = ""
+    version: str = ""
+    description: str = ""
+    author: dict[str, Any] = Field(default_factory=dict)
+    homepage: str = ""
+    repository: str = ""
+    license: str = ""
+    keywords: list[str] = Field(default_factory=list)
+    skills: Paths = ""
+    agents: Paths = ""
+    commands: PathsOrInline = ""
+    hooks: PathsOrInline = ""
+    mcp_servers: PathsOrInline = ""
+    lsp_servers: PathsOrInline = ""
+    output_styles: Paths = ""
+    themes: Paths = ""
+    user_config: dict[str, dict[str, Any]] = Field(default_factory=dict)

@@ -1,0 +1,140 @@
+"""Starting a profile or a marketplace, and checking one before it is published."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple, Unpack
+
+from pt import config
+from pt.errors import PtError, UsageError, did_you_mean
+from pt.findings import Finding
+from pt.session import Options, Session
+
+SCHEMAS = ("manifest", "marketplace", "index", "vectors", "lock")
+
+
+class Validation(NamedTuple):
+    """What `validate` found. Each finding has its path, line and column.
+
+    `checked` counts what was looked at by its kind. `unchecked` names what needs a fetch.
+    """
+
+    findings: tuple[Finding, ...]
+    ignored: tuple[Finding, ...]
+    checked: dict[str, int]
+    unchecked: tuple[str, ...]
+    ok: bool
+
+    def count_of(self, severity: str) -> int:
+        return sum(finding.rule.severity == severity for finding in self.findings)
+
+
+class Created(NamedTuple):
+    """The folder that `new` made, the files in it, and what its author should know."""
+
+    folder: Path
+    files: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+
+def validate(
+    *paths: str | os.PathLike[str],
+    strict: bool = False,
+    remote: bool = False,
+    since: str = "",
+    ignore: Iterable[str] = (),
+    **options: Unpack[Options],
+) -> Validation:
+    """Check profiles, plugins, marketplaces, archives, vectors files, indexes and locks.
+
+    With no path, the working folder. Nothing is fetched unless `remote` is set. `since` is a git
+    ref to compare with. The result is `ok` without errors, and if `strict` without warnings too.
+    """
+    from pt.validator import arguments, secrets
+    from pt.validator.run import Run
+
+    wanted = [os.fspath(path) for path in paths] or ["."]
+    ignored = _ignored_rules(ignore, wanted)
+    with Session(**options) as session:
+        session.offline |= not remote
+        run = Run(session, remote, since)
+        arguments.check(run, wanted)
+    unique = {(f.path, f.line, f.column, f.rule.id, f.message): f for f in run.findings}
+    found = [f._replace(message=secrets.masked(f.message)) for _, f in sorted(unique.items())]
+    kept = tuple(finding for finding in found if finding.rule.id not in ignored)
+    return Validation(
+        kept,
+        tuple(finding for finding in found if finding.rule.id in ignored),
+        dict(sorted(Counter(run.checked).items())),
+        tuple(sorted(set(run.unchecked))),
+        not any(strict or finding.rule.severity == "error" for finding in kept),
+    )
+
+
+def schema(name: str) -> dict[str, Any]:
+    """The JSON Schema of a `manifest`, `marketplace`, `index`, `vectors` file or `lock`."""
+    from importlib.resources import files
+
+    if (known := name.strip().lower()) not in SCHEMAS:
+        hint = did_you_mean(name, SCHEMAS, f"name one of {', '.join(SCHEMAS)}")
+        raise UsageError(f"there is no schema `{name}`", hint)
+    return dict(json.loads((files("index_schema") / f"{known}.schema.json").read_bytes()))
+
+
+def new(
+    path: str | os.PathLike[str],
+    *,
+    starter: str = "",
+    from_installed: str = "",
+    marketplace: bool = False,
+    **options: Unpack[Options],
+) -> Created:
+    """Make the folder `path`, named after its last part, with a profile or a marketplace in it.
+
+    The profile is blank, a starter, or a copy of an installed one. Nothing is ever overwritten.
+    """
+    from pt import scaffold
+
+    if bool(starter) + bool(from_installed) + marketplace > 1:
+        message = "`--starter`, `--from` and `--marketplace` contradict each other"
+        raise UsageError(message, "pass one of them")
+    folder = Path(path).expanduser()
+    name, notes = scaffold.name_of(folder), list[str]()
+    with Session(**options) as session:
+        if from_installed:
+            from pt.scaffold import duplicate
+
+            files, notes = duplicate.of(from_installed, name, session)
+        else:
+            files = scaffold.marketplace(name) if marketplace else scaffold.profile(name, starter)
+        if not session.dry_run:
+            scaffold.write(files, folder)
+    return Created(folder, tuple(sorted(files)), tuple(notes))
+
+
+def _ignored_rules(given: Iterable[str], paths: list[str]) -> set[str]:
+    """Those given, and those of the `pt.toml` in the working folder and nearest to each path."""
+    from pt.validator.targets import upwards
+
+    ignored = {word.strip().lower() for text in given for word in text.split(",") if word.strip()}
+    files = {config.TEAM_FILE.absolute()}
+    for path in paths:
+        nearest = (Path(each, config.TEAM_FILE) for each in upwards(os.path.abspath(path)))
+        files.add(next(filter(os.path.isfile, nearest), config.TEAM_FILE.absolute()))
+    for file in files:
+        table = config.read(file).get("validate", {})
+        listed = table.get("ignore", []) if isinstance(table, dict) else None
+        if not isinstance(listed, list) or table.keys() - {"ignore"}:
+            hint = 'write it as `[validate]`, then `ignore = ["RULE", ...]`'
+            raise PtError(f"`validate` in {file} is malformed", hint)
+        ignored |= {str(word).strip().lower() for word in listed}
+    if ignored:
+        from pt.validator.rules import all_rules
+
+        known = all_rules()
+        for word in sorted(ignored - known.keys()):
+            hint = did_you_mean(word, known, "each finding shows its rule in brackets")
+            raise UsageError(f"there is no rule `{word}` to ignore", hint)
+    return ignored

@@ -1,0 +1,126 @@
+"""What `pt validate` found: for a person, a script, GitHub's annotations and code scanning."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+from pt import __version__, console
+from pt.findings import Finding, Rule
+
+if TYPE_CHECKING:
+    from pt.api.authoring import Validation
+
+FORMATS = ("text", "json", "github", "sarif")
+_SARIF_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+
+
+def show(result: "Validation", form: str = "text", quiet: bool = False) -> int:
+    """Print a result in one of FORMATS, and return the exit status."""
+    if form == "json":
+        console.out_json(_json(result))
+    elif form == "sarif":
+        console.out_json(_sarif(result))
+    else:
+        for finding in result.findings:
+            print(_annotation(finding) if form == "github" else _text(finding))
+        if not quiet:
+            sys.stdout.flush()
+            _summarise(result)
+    return int(not result.ok)
+
+
+def _text(finding: Finding) -> str:
+    def paint(text: str, style: str = "") -> str:
+        # A CI log obeys `##[` anywhere in a line, and `::` at its start.
+        return console.paint(text.replace("##[", "## ["), style, sys.stdout)
+
+    severity = finding.rule.severity
+    path = f"./{finding.path}" if finding.path.lstrip().startswith("::") else finding.path
+    place = paint(f"{path}:{finding.line}:{finding.column}:", "bold")
+    label = paint(f"{severity}[{finding.rule.id}]", "red" if severity == "error" else "yellow")
+    hint = f"{paint('hint:', 'cyan')} {paint(finding.mend)}"
+    return f"{place} {label} {paint(finding.message)}\n  {hint}"
+
+
+def _summarise(result: "Validation") -> None:
+    things = [
+        console.count(n, kind).replace("indexs", "indexes") for kind, n in result.checked.items()
+    ]
+    counts = [(result.count_of(severity), severity) for severity in ("error", "warning")]
+    found = " and ".join(console.count(n, severity) for n, severity in counts if n)
+    asides = []
+    if result.ignored:
+        fatal = sum(finding.rule.level == "error" for finding in result.ignored)
+        stopping = f", {fatal} of which may stop an install" if fatal else ""
+        asides.append(f"{len(result.ignored)} ignored{stopping}")
+    if result.unchecked:
+        asides.append(f"{len(result.unchecked)} remote, not checked")
+    line = f"{', '.join(things) or 'the path'}: {found or 'no problems'}"
+    style = "red" if not result.ok else "yellow" if found else "green"
+    console.say(line + (f" ({'; '.join(asides)})" if asides else ""), "Checked", style)
+
+
+def _json(result: "Validation") -> dict[str, Any]:
+    def row(finding: Finding) -> dict[str, Any]:
+        rule = {"rule": finding.rule.id, "severity": finding.rule.severity}
+        place = {"path": finding.path, "line": finding.line, "column": finding.column}
+        return rule | place | {"message": finding.message, "hint": finding.mend}
+
+    return {
+        "findings": [row(finding) for finding in result.findings],
+        "ignored": [row(finding) for finding in result.ignored],
+        "checked": result.checked,
+        "unchecked": result.unchecked,
+        "ok": result.ok,
+    }
+
+
+def _annotation(finding: Finding) -> str:
+    def data(text: str) -> str:
+        return console.plain(text).replace("%", "%25")
+
+    file = data(finding.path).replace(":", "%3A").replace(",", "%2C")
+    place = f"file={file},line={finding.line},col={finding.column},title={finding.rule.id}"
+    return f"::{finding.rule.severity} {place}::{data(finding.message)}%0A{data(finding.mend)}"
+
+
+def _sarif(result: "Validation") -> dict[str, Any]:
+    rules = sorted({finding.rule for finding in result.findings})
+    driver = {"name": "pt", "version": __version__, "rules": list(map(_sarif_rule, rules))}
+    run = {
+        "tool": {"driver": driver},
+        "columnKind": "unicodeCodePoints",
+        "results": list(map(_sarif_result, result.findings)),
+    }
+    return {"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _sarif_rule(rule: Rule) -> dict[str, Any]:
+    return {
+        "id": rule.id,
+        "shortDescription": {"text": rule.summary.partition(". ")[0].removesuffix(".") + "."},
+        "fullDescription": {"text": rule.summary},
+        "help": {"text": rule.mend},
+        "defaultConfiguration": {"level": rule.severity},
+    }
+
+
+def _sarif_result(finding: Finding) -> dict[str, Any]:
+    import hashlib
+    import os
+    import re
+    from urllib.parse import quote
+
+    uri = "file://" * finding.path.startswith("/") + quote(os.fsencode(finding.path))
+    region = {"startLine": finding.line, "startColumn": finding.column}
+    identity = ascii((finding.rule.id, finding.path, finding.message))
+    # In a message's text, brackets make a link unless they are escaped.
+    text = re.sub(r"[][]", r"\\\g<0>", console.plain(finding.message))
+    return {
+        "ruleId": finding.rule.id,
+        "level": finding.rule.severity,
+        "message": {"text": text},
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
+        "partialFingerprints": {"pt/v1": hashlib.sha256(identity.encode()).hexdigest()},
+    }

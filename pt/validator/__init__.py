@@ -1,0 +1,7 @@
+"""`pt validate`. A profile is validated by building it as install does, so what validates installs.
+
+arguments, targets  what each path stands for
+marketplace, index  lists of packages, and each package that they list
+package             one package, by the rules of the build and of the modules beside this one
+places, subject     from a finding to its file, line and column
+"""

@@ -1,0 +1,172 @@
+"""Validating a package: a profile by building it as install does, a plugin by its own rules."""
+
+import os
+import posixpath
+from collections.abc import Sequence
+
+from pt import formats, layout, tree
+from pt.build import components, documents, named, profile
+from pt.errors import PtError
+from pt.findings import Finding, Report, Rule
+from pt.lockfile import Choices
+from pt.resolve import package as packages
+from pt.sources import Opened
+from pt.sources.collect import BAD_LINK, UNCOPYABLE, collect
+from pt.sources.view import join
+from pt.spec import ARCHIVE_ENDINGS, FILE_ENDINGS
+from pt.tree import FOLDER, Tree
+from pt.validator import advice, dependencies, pages, plugin, secrets
+from pt.validator.places import Entry, Site
+from pt.validator.run import Run
+from pt.validator.subject import Source, Subject
+from pt.vectors import values
+
+UNREADABLE = Rule(
+    "unreadable",
+    "error",
+    "An archive or a package cannot be read: it is damaged, past a limit, or of no known kind.",
+    "check that the path names what you meant",
+)
+BAD_SIGNATURE = Rule(
+    "bad-signature",
+    "error",
+    "The package's signature is damaged, or the files have changed since they were signed.",
+    "run `pt sign` again, or remove .plank-plugin/package.minisig",
+)
+NO_DEPENDENCY = Rule(
+    "unusable-as-dependency",
+    "advice",
+    "Claude Code loads this plugin, but pt refuses it as a dependency, for a broken link, a "
+    "submodule, a Git LFS pointer or its name. It is an error once a profile depends on it.",
+    "mend what the message names",
+)
+
+_ONLY_PT_REFUSES = (BAD_LINK, UNCOPYABLE, profile.LFS_POINTER, profile.BAD_NAME)
+
+
+def check(
+    run: Run, opened: Opened, path: str, entries: Sequence[Entry | None], remote: bool = False
+) -> bool:
+    """Validate the folder or file at `path` as each entry lists it. True if it is a profile."""
+    shared = Report()
+    label = join(opened.spec.location, path)
+    try:
+        files, left_out = _read(opened, path, shared)
+    except PtError as error:
+        finding = failure(UNREADABLE, error)
+        run.add(e.place(finding) if e else Site(label, {}).place(finding) for e in entries)
+        return False
+    if opened.view.mode(path) != FOLDER:
+        label, name = posixpath.split(label)
+        if layout.VECTORS_FILE in files:
+            values.read(files[layout.VECTORS_FILE].data, name, shared)
+            site = Site(label, {name: files[layout.VECTORS_FILE]})
+            run.add(map(site.place, shared.findings))
+            run.checked.append("vectors file")
+            return False
+    return check_tree(run, Source(opened, path, files, label, remote), entries, shared, left_out)
+
+
+def check_tree(
+    run: Run,
+    source: Source,
+    entries: Sequence[Entry | None],
+    shared: Report,
+    left_out: Sequence[str] = (),
+) -> bool:
+    """`shared` holds the findings about the files alone, which no entry changes."""
+    _check_files(run, source, left_out, shared)
+    has_profile, members = False, formats.members(source.tree) or [""]
+    for entry in entries:
+        for member in members:
+            subject = Subject(source, entry, member or _default_name(source), member)
+            has_profile |= subject.is_profile
+            subject.report.include(shared)
+            _check_subject(run, subject)
+    return has_profile
+
+
+def failure(rule: Rule, error: PtError, *at: str | int) -> Finding:
+    """A refusal of install's, as a finding."""
+    return Finding(rule, "", " ".join([error.message, "; ".join(error.details)]).strip(), at)
+
+
+def _read(opened: Opened, path: str, report: Report) -> tuple[Tree, list[str]]:
+    if opened.view.mode(path) == FOLDER:
+        return collect(opened.view, path, report)
+    return packages.read(opened, path)
+
+
+def _check_files(run: Run, source: Source, left_out: Sequence[str], report: Report) -> None:
+    try:
+        packages.signer_of(source.tree)
+    except PtError as error:
+        report.add(BAD_SIGNATURE, tree.SIGNATURE, error.message)
+    if source.manifest_path:
+        # An entry's fields rewrite the manifest, which would hide how it was written.
+        documents.load(source.tree, source.manifest_path, report)
+    secrets.check_files(source.tree, report)
+    secrets.check_left_out(run, source, left_out, report)
+
+
+def _check_subject(run: Run, subject: Subject) -> None:
+    source, report = subject.source, subject.report
+    parts = components.components(
+        subject.listed, subject.name, Report() if subject.is_profile else report, source.outline
+    )
+    if subject.is_profile:
+        _check_profile(run, subject)
+    else:
+        plugin.check(subject, parts)
+        dependencies.check_written(run, subject)
+    if not source.is_foreign:
+        pages.check(source, parts, report)
+    advice.check_any(subject, parts)
+    if run.since and not source.remote:
+        from pt.validator import since
+
+        since.check(run, subject, parts)
+    findings = report.findings if subject.is_profile else _for_a_plugin(report.findings)
+    run.add(map(subject.place, findings))
+    run.checked.append("profile" if subject.is_profile else "plugin")
+
+
+def _check_profile(run: Run, subject: Subject) -> None:
+    ingredient, vendored = subject.ingredient, {}
+    if _is_installed(subject.source):
+        vendored = {p: f for p, f in ingredient.tree.items() if p.startswith(layout.DEPENDENCIES)}
+        own = {path: file for path, file in ingredient.tree.items() if path not in vendored}
+        name = os.path.basename(subject.source.site.label)
+        ingredient, complete = ingredient._replace(name=name, tree=own), True
+    else:
+        complete = dependencies.check_written(run, subject) and dependencies.solve(run, subject)
+    needed = [each.ingredient for each in subject.needed.values()]
+    built = Report()
+    _, vectors = named.build_as(ingredient.name, ingredient, needed, Choices(), built)
+    vectors += values.in_profile(vendored, built)
+    subject.report.include(built)
+    advice.check_profile(subject, vectors if complete else None)
+
+
+def _is_installed(source: Source) -> bool:
+    """A folder that pt built has its dependencies inside it already."""
+    in_place = os.path.basename(os.path.dirname(source.site.label)) == "profiles"
+    return in_place and bool(source.opened.view.mode(join(source.path, tree.RECEIPT)))
+
+
+def _for_a_plugin(findings: list[Finding]) -> list[Finding]:
+    """What install repairs troubles only plank, and Claude Code bears some that pt refuses."""
+    return [
+        each._replace(rule=NO_DEPENDENCY, hint=each.mend.partition(";")[0])
+        if each.rule in _ONLY_PT_REFUSES
+        else each
+        for each in findings
+        if each.rule.level != "repaired"
+    ]
+
+
+def _default_name(source: Source) -> str:
+    name = posixpath.basename(source.path or source.opened.spec.location)
+    for ending in (*ARCHIVE_ENDINGS, *FILE_ENDINGS):
+        name = name.removesuffix(ending)
+    return name
