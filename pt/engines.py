@@ -96,9 +96,9 @@ def peek(args: Sequence[str]) -> dict[str, str]:
     with_value = ("--provider", "--dir-steering", "--tools-deny", "--tools-allow", "--model")
     words = iter(args)
     for word in words:
-        flag = "--model" if word == "-m" else word
+        flag, joined, value = ("--model" if word == "-m" else word).partition("=")
         if flag in with_value:
-            flags[flag] = next(words, "")
+            flags[flag] = value if joined else next(words, "")
         elif word.startswith("--model:"):
             flags["--model"] = word.removeprefix("--model:")
         elif word in ("-p", "--prompt", "--system", "--api-key", "--base-url"):

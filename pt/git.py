@@ -51,24 +51,31 @@ def run(
     `watch` is called now and then while git works, and may raise to stop it.
     """
     env = {k: v for k, v in os.environ.items() if not _REPOSITORY_VARIABLES.fullmatch(k)}
-    env |= {"LC_ALL": "C", "LANGUAGE": "C"}
-    command = ["git", *([f"--git-dir={repo}"] if repo else []), "-c", "protocol.ext.allow=never"]
-    if remote and (login := remote.credentials):
+    # Against a server that cannot filter, git's fetch of a missing object can recurse without end.
+    env |= {"LC_ALL": "C", "LANGUAGE": "C", "GIT_NO_LAZY_FETCH": "1"}
+    session.ui.trace(redact("git " + " ".join(args)))
+    start = ["git", *([f"--git-dir={repo}"] if repo else []), "-c", "protocol.ext.allow=never"]
+    login = remote.credentials if remote else None
+    helper: list[str] = []
+    if remote and login:
         # A helper keeps the token out of `ps`, and the empty one keeps the user's from storing it.
         origin = "{0.scheme}://{0.netloc}".format(urlsplit(remote.location))
-        command += ["-c", "credential.helper="] if login[1] or len(login[0]) > 19 else []
-        command += ["-c", f"credential.{origin}.helper={_HELPER}"]
+        helper = ["-c", "credential.helper=", "-c", f"credential.{origin}.helper={_HELPER}"]
         env |= {"PT_GIT_USER": login[0], "PT_GIT_SECRET": login[1]}
-    command += args
-    session.ui.trace(redact("git " + " ".join(args)))
 
-    status, output, said = _call(command, env, stdin, session, remote, watch)
+    def attempt(prompt: bool = False) -> tuple[int, bytes, str]:
+        return _call([*start, *helper, *args], env, stdin, session, remote, watch, prompt)
+
+    status, output, said = attempt()
     if status and remote and "certificate" in said and (bundle := ca_bundle()):
         env["GIT_SSL_CAINFO"] = bundle
-        status, output, said = _call(command, env, stdin, session, remote, watch)
+        status, output, said = attempt()
+    if status and login and not login[1] and "Authentication failed" in said:
+        helper = []  # It was a user's name and no token, so the user's own helper has the password.
+        status, output, said = attempt()
     if status and remote and session.ui.interactive and re.search(_WANTS_LOGIN, said):
         with _prompting:
-            status, output, said = _call(command, env, stdin, session, remote, watch, prompt=True)
+            status, output, said = attempt(prompt=True)
     if status:
         raise _failure(status, said, remote)
     return output

@@ -6,11 +6,12 @@ It imports nothing slow, and reaches the API only to recover, install or rebuild
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from pt import engines, installed, layout, paths, programs
 from pt.api.listing import settled_lock
 from pt.errors import NotFound, PtError
+from pt.lockfile import Lock
 
 if TYPE_CHECKING:
     from pt.plan.model import Plan
@@ -45,67 +46,93 @@ def prepare_launch(
 
     `options` are for an install or a rebuild, should one be needed, and `report` gets its plan.
     """
-    lock, planned = settled_lock(), False
-    if target[:1] in ".~" or not set("/:@").isdisjoint(target) or os.path.isfile(target):
-        name = installed.match(target, installed.names(lock)) or ""
-        if not name:
-            from pt.api.launching import from_source
-
-            name, plan = from_source(target, **options())
-            report(plan)
-            lock, planned = settled_lock(), plan.dry_run
+    flags, plank = engines.peek(args), programs.plank()
+    runner = runner or _choose(flags, plank, dry_run)
+    lock = settled_lock()
+    name = target if target in lock.profiles else installed.match(target, installed.names(lock))
+    block: dict[str, Any] = {}
+    notes: list[str] = []
+    if runner == "chat" and "/resume" in args:
+        name = name or target  # A conversation carries its own copy of the profile.
+    elif name or not _is_source(target):
+        name = name or installed.find(target, lock)
+        block = _ready(name, lock, notes, options, report)
     else:
-        name = installed.find(target, lock)
+        from pt.api.launching import from_source
 
-    folder, entry, notes = paths.profiles() / name, lock.profiles.get(name), []
-    if not folder.is_dir() and not planned:
-        raise NotFound(f"the folder of `{name}` is gone", "`pt sync` brings it back")
-    receipt = installed.read_receipt(folder)
-    if entry and entry.editable and receipt:
-        from pt.api.launching import refresh_link
-
-        report(refresh_link(name, **options()))
-    elif entry and receipt and installed.is_stale(name, entry, receipt):
-        notes.append(f"`{name}` is not the build that the lock names; `pt sync` makes it so")
-    block = layout.profile_block(layout.manifest_in(folder))
-    if not block and not planned:
-        raise PtError(f"the manifest of `{name}` is broken", f"`pt doctor {name}` says how")
-
-    flags = engines.peek(args)
-    plank = programs.plank()
-    if not runner:
-        lacks_plank = (
-            not plank and not os.environ.get("PT_PLANK") and (not dry_run or _has_saved_model())
+        name, plan = from_source(target, **options())
+        report(plan)
+        if plan.dry_run:
+            return Launch(name, runner, _command(runner, name, args), notes)
+        return prepare_launch(
+            name, args, runner=runner, options=options, report=report, dry_run=dry_run
         )
-        runner = "chat" if _CHAT_FLAGS & flags.keys() or lacks_plank else "plank"
+
     if runner == "chat":
         notes.append(_chat_note(bool(plank), dry_run))
-        return Launch(
-            name, runner, [sys.executable, "-P", "-m", "pt.chat", "--profile", name, *args], notes
-        )
+    else:
+        _check_plank(name, block, flags, needed=not plank and not dry_run)
+    return Launch(name, runner, _command(runner, name, args), notes)
 
-    if not plank and not dry_run:
-        wanted = os.environ.get("PT_PLANK")
-        raise NotFound(
-            f"PT_PLANK names `{wanted}`, which is no program"
-            if wanted
-            else "plank is not installed",
-            programs.INSTALL_PLANK,
-        )
+
+def start(launch: Launch) -> NoReturn:
+    program = launch.command[0] if launch.runner == "chat" else programs.plank()
+    programs.become(program, launch.command)
+
+
+def _is_source(target: str) -> bool:
+    return target[:1] in ".~" or not set("/:@").isdisjoint(target) or os.path.isfile(target)
+
+
+def _choose(flags: dict[str, str], plank: str, dry_run: bool) -> str:
+    """A dry run shows plank's launch even without plank, unless a model is saved in its place."""
+    if _CHAT_FLAGS & flags.keys():
+        return "chat"
+    if plank or os.environ.get("PT_PLANK"):
+        return "plank"
+    return "chat" if not dry_run or _has_saved_model() else "plank"
+
+
+def _command(runner: str, name: str, args: Sequence[str]) -> list[str]:
+    # -P keeps the working folder out of the import path.
+    chat = [sys.executable, "-P", "-m", "pt.chat"]
+    program = chat if runner == "chat" else [os.environ.get("PT_PLANK") or "plank"]
+    return [*program, "--profile", name, *args]
+
+
+def _ready(
+    name: str,
+    lock: Lock,
+    notes: list[str],
+    options: Callable[[], "Options"],
+    report: Callable[["Plan"], object],
+) -> dict[str, Any]:
+    """The `profile` block of a folder that is there and, if it is editable, up to date."""
+    folder, entry = paths.profiles() / name, lock.profiles.get(name)
+    if not folder.is_dir():
+        raise NotFound(f"the folder of `{name}` is gone", "`pt sync` brings it back")
+    if entry and (receipt := installed.read_receipt(folder)):
+        if entry.editable:
+            from pt.api.launching import refresh_link
+
+            report(refresh_link(name, **options()))
+        elif installed.is_stale(name, entry, receipt):
+            notes.append(f"`{name}` is not the build that the lock names; `pt sync` makes it so")
+    if not (block := layout.profile_block(layout.manifest_in(folder))):
+        raise PtError(f"the manifest of `{name}` is broken", f"`pt doctor {name}` says how")
+    return block
+
+
+def _check_plank(name: str, block: dict[str, Any], flags: dict[str, str], needed: bool) -> None:
+    if needed and (named := os.environ.get("PT_PLANK")):
+        raise NotFound(f"PT_PLANK names `{named}`, which is no program", "correct it, or unset it")
+    if needed:
+        raise NotFound("plank is not installed", programs.INSTALL_PLANK)
     trouble = engines.hidden(name)
     if not trouble and engines.will_steer(block, flags):
         trouble = engines.missing_direction(name, block)
     if trouble:
         raise trouble
-    return Launch(
-        name, runner, [os.environ.get("PT_PLANK") or "plank", "--profile", name, *args], notes
-    )
-
-
-def start(launch: Launch) -> NoReturn:
-    programs.become(
-        launch.command[0] if launch.runner == "chat" else programs.plank(), launch.command
-    )
 
 
 def _has_saved_model() -> bool:
@@ -117,12 +144,11 @@ def _has_saved_model() -> bool:
 def _chat_note(has_plank: bool, dry_run: bool) -> str:
     from importlib.util import find_spec
 
-    if not dry_run and not find_spec("pydantic_ai"):
-        lacks = "" if has_plank else "plank is not installed, and "
-        hint = "reinstall pt with its `chat` extra" + (
-            "" if has_plank else f"; or for plank, {programs.INSTALL_PLANK}"
-        )
-        raise PtError(f"{lacks}pt's built-in runner lacks its libraries", hint)
-    return "Using pt's built-in runner" + (
-        ", not plank" if has_plank else ": plank is not installed"
-    )
+    if dry_run or find_spec("pydantic_ai"):
+        why = ", not plank" if has_plank else ": plank is not installed"
+        return f"Using pt's built-in runner{why}"
+    message, hint = "pt's built-in runner lacks its libraries", "reinstall pt with its `chat` extra"
+    if not has_plank:
+        message = f"plank is not installed, and {message}"
+        hint = f"for plank, {programs.INSTALL_PLANK}; for any other model, {hint}"
+    raise PtError(message, hint)

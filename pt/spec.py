@@ -155,6 +155,8 @@ def _split_ref(text: str) -> tuple[str, str, str]:
         return text, "", ""
     if not found[1]:
         raise UsageError(f"no ref follows the `@` in `{text}`", "write it as in `@v1.2.0`")
+    if re.search(r"[^/:]@", text[found.end() :]):
+        raise UsageError(f"`{text}` names two refs", "keep one `@REF`, at the end")
     return text[: found.start()], found[1], text[found.end() :]
 
 

@@ -112,7 +112,9 @@ def check(tree: Tree, report: Report) -> Tree:
     if not path:
         is_plugin = any(each.startswith(("skills/", "agents/", "commands/")) for each in tree)
         what = "it is a plugin but no profile: it" if is_plugin else "it"
-        report.add(NOT_A_PROFILE, "", f"{what} has no {layout.MANIFESTS[0]}", hint=_DEPEND * is_plugin)
+        report.add(
+            NOT_A_PROFILE, "", f"{what} has no {layout.MANIFESTS[0]}", hint=_DEPEND * is_plugin
+        )
         return tree
     if all(each in tree for each in layout.MANIFESTS):
         report.add(IGNORED, layout.MANIFESTS[1], f"plank reads {path} and not this file")

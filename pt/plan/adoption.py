@@ -35,7 +35,8 @@ def resolve_record(live: Installed, session: Session) -> Resolved:
     if not spec.folder and not spec.page and spec.kind != "marketplace":
         listed = catalog.beside(open_source(spec, session), session)
         name = str(layout.manifest(live.tree or {}).get("name"))
-        if listed and (entry := listed.lookup(live.name) or listed.lookup(name)):
+        is_root = listed is not None and listed.source == str(spec)
+        if listed and is_root and (entry := listed.lookup(live.name) or listed.lookup(name)):
             spec = spec._replace(
                 kind="marketplace", text=f"{entry}@{listed.name}", folder=entry, ref=""
             )

@@ -96,9 +96,14 @@ class Catalog(NamedTuple):
         """An archive by its URL, which may be relative to the catalog."""
         home = self.opened.spec
         if "://" not in url and home.kind == "folder":
-            url = f"{home.location}/{specs.clean_folder(join(self.root, url))}"
-        elif home.kind == "archive":
-            url = urljoin(home.location, url)
+            path = f"{home.location}/{specs.clean_folder(join(self.root, url))}"
+            return Spec("archive", path, path, sha256=sha256.lower())
+        if "://" not in url and home.kind == "git":
+            raise UsageError(f"`{url}` is relative to a repository; add the index by its URL")
+        try:
+            url = urljoin(home.location, url) if home.kind == "archive" else url
+        except ValueError:
+            raise UsageError(f"`{specs.redact(url)}` is no URL") from None
         # Only a checksum tells the grammar that a URL with no known ending is an archive.
         found = specs.parse(f"{url}#sha256={sha256 or '0' * 64}", disk=False)
         same_site = found.location.split("/")[:3] == home.location.split("/")[:3]
@@ -152,9 +157,14 @@ def beside(opened: Opened, session: Session) -> Catalog | None:
     path = path or opened.view.find("", layout.MARKETPLACES)
     if not path:
         return None
-    whole = spec._replace(text=spec.text.rpartition(":")[0] if spec.folder else spec.text, range="")
-    key = ("catalog", spec.location, opened.view.commit, path, str(whole))
-    return session.once(key, lambda: read_at(opened, path, str(whole)))
+    text = spec.text.rpartition(":")[0] if spec.folder else spec.text
+    if spec.kind == "folder":
+        text = posixpath.join(spec.location, *path.split("/")[:-2])
+    elif spec.page:
+        text = spec.location
+    source = str(spec._replace(text=text, range=""))
+    key = ("catalog", spec.location, opened.view.commit, path, source)
+    return session.once(key, lambda: read_at(opened, path, source))
 
 
 def read_at(opened: Opened, path: str, source: str) -> Catalog:

@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from pt import formats, layout, limits, paths, store, tree
@@ -139,7 +140,8 @@ _MOVE_ON = "if the source was meant to change, take it with `pt update` or `pt l
 def _pinned_spec(pin: Pin) -> Spec:
     if pin.kind == "bundled":
         return Spec("bundled", pin.source, "", pin.folder)
-    if pin.kind not in ("git", "archive", "folder") or (pin.kind == "git") != bool(pin.commit):
+    commit = "[0-9a-f]{40}" if pin.kind == "git" else ""
+    if pin.kind not in ("git", "archive", "folder") or not re.fullmatch(commit, pin.commit):
         raise PtError(f"the lock's entry for `{pin.name}` is incomplete", "install it again")
     specs.parse(pin.url, disk=False)  # A lock may come from anywhere, and this text goes to git.
     kind, folder = cast(specs.Kind, pin.kind), specs.clean_folder(pin.folder)

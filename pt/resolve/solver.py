@@ -144,7 +144,7 @@ class _Provider(resolvelib.AbstractProvider[Requirement, Candidate, str]):
             return
         source = max((each.offer for each in wanted), key=lambda offer: bool(offer.asked.ref))
         pin = self.keep.get(identifier)
-        if pin and pin.asked == source.asked.asked:
+        if pin and (pin.asked, pin.marketplace) == (source.asked.asked, source.asked.marketplace):
             yield self.session.once(("kept", source, pin), lambda: self._kept(source, pin))
         yield from source.candidates(ranged=any(each.range.text for each in wanted))
 
@@ -198,7 +198,9 @@ class _Provider(resolvelib.AbstractProvider[Requirement, Candidate, str]):
         base = Path(home.location, home.folder) if home.kind == "folder" else None
         spec = specs.parse(dependency.source, base=base, disk=False)
         relative = not dependency.source.strip().startswith(("/", "~", "file://"))
-        if spec.is_local and (not home.is_local or (relative and not base)):
+        # An archive on this machine was most likely downloaded, so it counts as remote.
+        trusted = home.is_local and home.kind != "archive"
+        if spec.is_local and (not trusted or (relative and not base)):
             hint = "name it by a git URL or by its marketplace entry"
             raise InvalidPackage("a remote package cannot name a path on this machine", hint)
         return spec

@@ -113,12 +113,13 @@ class Remote:
             key, lambda: GitView(self, self._holding(revision, whole), revision.commit)
         )
 
-    def history(self) -> Path:
-        """A repository with every commit and tree."""
+    def history(self, whole: bool = False) -> Path:
+        """A repository with every commit and tree and, if `whole`, every blob."""
         state = hashlib.sha256(repr(sorted(self.refs().items())).encode()).hexdigest()[:16]
-        target = self.cache / f"history-{state}"
+        target = self.cache / f"history-{state}{'-whole' * whole}"
         if not target.is_dir():
-            self._fetch_aside(["--filter=blob:none", "origin", *_EVERYTHING], lambda _: target)
+            partial = [] if whole else ["--filter=blob:none"]
+            self._fetch_aside([*partial, "origin", *_EVERYTHING], lambda _: target)
         return target
 
     def fetch_blobs(self, repo: Path, blobs: set[str]) -> None:
@@ -132,13 +133,6 @@ class Remote:
         if missing := set(re.findall(r"(\w+) missing", answer.decode())):
             with suppress(git.GitError):
                 self.fetch_blobs(repo, missing)
-
-    def complete_copy(self) -> Path:
-        """For a server that filters but serves no single blobs."""
-        target = self.history().with_suffix(".whole")
-        if not target.is_dir():
-            self._fetch_aside(["origin", *_EVERYTHING], lambda _: target)
-        return target
 
     def _list_refs(self) -> dict[str, str]:
         if self.offline:
@@ -167,8 +161,8 @@ class Remote:
         known = cached | {commit for commit in self.refs().values() if commit.startswith(prefix)}
         return known.pop() if len(known) == 1 else self._in_history(prefix)
 
-    def _in_history(self, commit: str) -> str:
-        history = self.history()
+    def _in_history(self, commit: str, whole: bool = False) -> str:
+        history = self.history(whole)
         try:
             found = git.run(
                 ["rev-parse", "--verify", f"{commit}^{{commit}}"], self.session, repo=history
@@ -191,7 +185,8 @@ class Remote:
         except git.GitError as error:
             if not re.search(_NOT_OFFERED, error.stderr):
                 raise
-        return self.cache / self._in_history(revision.commit)
+            is_dumb = "not support shallow" in error.stderr
+        return self.cache / self._in_history(revision.commit, is_dumb)
 
     def _snapshot(self, wanted: str, commit: str, whole: bool) -> Path:
         def place(fetched: Path) -> Path:
@@ -297,7 +292,7 @@ class GitView(ListedView):
         except git.GitError as error:
             if not re.search(_NOT_OFFERED, error.stderr):
                 raise
-            self.repo = self.origin.complete_copy()
+            self.repo = self.origin.history(whole=True)  # It filters, but serves no single blob.
         if self._read_present(missing):
             raise Unreachable(f"{self.origin.url} did not send every file", "run `pt cache clean`")
 
