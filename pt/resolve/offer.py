@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from pt import spec as specs
-from pt.errors import InvalidPackage, NotFound
+from pt.errors import InvalidPackage, NotFound, UsageError
 from pt.lockfile import Pin
 from pt.resolve import catalog as catalogs
 from pt.resolve import locate
@@ -163,16 +163,32 @@ class Offer:
         return Candidate(self, fetch, version)
 
     def _released(self, release: "Release") -> Candidate:
+        def fault(what: str) -> InvalidPackage:
+            title = f"`{self.asked.entry}` {release.version}".strip()
+            return InvalidPackage(f"{title} {what}", "tell the index's maintainer")
+
         def fetch() -> Package:
+            from index_schema.manifest import Manifest
+
             assert self.catalog
-            opened = open_source(self.catalog.archive(release.url, release.sha256), self.session)
+            try:
+                spec = self.catalog.archive(release.url, release.sha256)
+            except UsageError as error:
+                raise fault(f"has a bad `url`: {error.message}") from None
+            opened = open_source(spec, self.session)
+            # Taken as a folder, since an archive is searched for a package further down.
+            top = opened.path or locate.root_of(opened)
+            opened = Opened(spec._replace(kind="folder"), opened.view, top)
             package = take(
                 opened, self.asked._replace(version=release.version), release.overlay, True
             )
             if package.pin.hash != release.hash:
-                message = f"`{self.asked.entry}` {release.version} does not match the index's hash"
-                raise InvalidPackage(message, "tell the index's maintainer")
-            return package
+                raise fault("does not match the index's hash")
+            # The index's word was taken for these, and no signature covers it.
+            own, _ = Manifest.read({"dependencies": package.manifest.get("dependencies", [])})
+            if own.dependencies != release.dependencies:
+                raise fault("has other dependencies than the index lists")
+            return package._replace(pin=package.pin._replace(kind="archive"))
 
         return Candidate(self, fetch, release.version, release.dependencies)
 
