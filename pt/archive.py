@@ -1,5 +1,7 @@
-"""Reading tar and zip archives into memory. Nothing in one is ever written by its own name."""
+"""Tar and zip archives, in memory. Nothing in one is ever written by its own name."""
 
+import gzip
+import io
 import lzma
 import stat
 import tarfile
@@ -14,6 +16,28 @@ from pt.tree import EXECUTABLE, LINK, REGULAR, File, Tree
 _BROKEN = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError)
 _UNSUPPORTED = (RuntimeError, NotImplementedError, ValueError, OverflowError, MemoryError)
 _HINT = "ask its publisher for a plain archive of the profile's folder"
+_INNER_NAME = "pt-package.tar"
+
+
+def dumps(tree: Tree, folder: str) -> bytes:
+    """A `.tar.gz` of a package inside `folder`, with no time, owner or umask in it."""
+    buffer = io.BytesIO()
+    with (
+        gzip.GzipFile(_INNER_NAME, "wb", 6, buffer, mtime=0) as zipped,
+        tarfile.open(fileobj=zipped, mode="w", encoding="utf-8") as packed,
+    ):
+        for path, file in sorted(tree.items()):
+            member = tarfile.TarInfo(f"{folder}/{path}")
+            member.size, member.mode = len(file.data), stat.S_IMODE(_mode(file.mode))
+            packed.addfile(member, io.BytesIO(file.data))
+    return buffer.getvalue()
+
+
+def is_packed_by_pt(path: Path) -> bool:
+    """Whether `dumps` made this file, by the name in its gzip header."""
+    with path.open("rb") as stream:
+        start = stream.read(64)
+    return start.startswith(b"\x1f\x8b") and start[10:].startswith(f"{_INNER_NAME}\0".encode())
 
 
 def read(path: Path, label: str) -> Tree:

@@ -56,7 +56,7 @@ def is_trusted(public_key: str) -> bool:
 
 
 def key_id(public_key: str) -> str:
-    """A key's id as minisign shows it. Other text, as from a lock edited by hand, stays as it is."""
+    """A key's id as minisign shows it. Text that is no key, as a lock may hold, stays as is."""
     try:
         return PublicKey.parse(public_key.encode()).id
     except Unreadable:
@@ -67,7 +67,7 @@ def _carried_key(signature: Signature) -> PublicKey | None:
     if not (carried := _CARRIED_KEY.search(signature.trusted_comment)):
         return None
     key = PublicKey.parse(carried[1])
-    # minisign signs no first line; pt's own is fixed, so that no byte of the file is free to change.
+    # minisign signs no first line; pt's own is fixed, so no byte of the file is free to change.
     reworded = signature.trusted_comment.startswith(_OURS) and signature.untrusted_comment != _OURS
     if reworded or not signature.is_by(key):
         raise Unreadable("it was changed after it was made")

@@ -1,4 +1,4 @@
-"""minisign's public keys, secret keys and signatures. Nothing here knows about packages or disks."""
+"""minisign's public keys, secret keys and signatures. Nothing here knows about packages."""
 
 import base64
 import hashlib

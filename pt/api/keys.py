@@ -1,0 +1,234 @@
+"""Making and trusting keys, and signing packages."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Unpack
+
+from pt import config, files, locking, paths, signing, tree
+from pt.api import begin
+from pt.errors import InvalidPackage, NotFound, PtError, UsageError, did_you_mean
+from pt.session import Options, Session
+from pt.signing import keyring
+from pt.signing.minisign import PublicKey, SecretKey, holds_secret_key
+from pt.sources.view import join
+
+if TYPE_CHECKING:
+    from pt.publish.release import Working
+
+DEFAULT_NAME = "default"
+Password = str | Callable[[], str]
+"""A password, or a function that asks for it when one is needed."""
+
+
+class Key(NamedTuple):
+    """`secret` is the file of its secret key, for a key of the user's own."""
+
+    name: str
+    id: str
+    public_key: str
+    trusted: bool
+    secret: str = ""
+
+
+class Signed(NamedTuple):
+    """`text` is what the signature at `path` covers."""
+
+    path: Path
+    name: str
+    version: str
+    hash: str
+    signer: str
+    text: str
+
+
+def new_key(
+    name: str = DEFAULT_NAME, *, password: Password = "", **options: Unpack[Options]
+) -> Key:
+    """Make a key pair, encrypted if there is a password. It is not trusted until `trust_key`."""
+    name = _valid(name)
+    with begin(options) as session:
+        _check_new(name)
+        if session.dry_run:
+            return Key(name, "", "", False, str(keyring.secret_path(name)))
+        key = SecretKey.generate()
+        secret = key.dumps(password if isinstance(password, str) else password())
+        with locking.exclusive(session):
+            _check_new(name)
+            keyring.add(name, secret, key.public)
+    return Key(name, key.public.id, str(key.public), False, str(keyring.secret_path(name)))
+
+
+def trust_key(key: str | Path, *, name: str = "", **options: Unpack[Options]) -> Key:
+    """Trust a public key, given as its text, its file or the name of one of the user's own."""
+    public, own_name = _public(str(key).strip())
+    name = _valid(name or own_name or public.id)
+    with begin(options) as session:
+        if not session.dry_run:
+            with locking.exclusive(session):
+                name = _name_to_trust(name, public)
+                config.edit(keyring.TABLE, {name: str(public)})
+        return Key(_name_to_trust(name, public), public.id, str(public), True)
+
+
+def list_keys(**options: Unpack[Options]) -> list[Key]:
+    """The user's own keys, then the others that they trust."""
+    trusted = keyring.trusted()
+    own = []
+    for name, path in keyring.own().items():
+        public = keyring.public_half(path)
+        shown = (public.id, str(public)) if public else ("", "")
+        own.append(Key(name, *shown, public in trusted.values(), str(path)))
+    shown_already = {(key.name, key.public_key) for key in own}
+    others = [Key(name, key.id, str(key), True) for name, key in sorted(trusted.items())]
+    return own + [key for key in others if (key.name, key.public_key) not in shown_already]
+
+
+def remove_key(key: str, *, secret: bool = False, **options: Unpack[Options]) -> Key:
+    """Stop trusting a key, by name, id or text. Only `secret` deletes a secret key, and asks."""
+    with begin(options) as session:
+        found = _find(key.strip(), list_keys())
+        title = f"`{found.name}`"
+        if secret and not found.secret:
+            raise NotFound(f"there is no secret key for {title}", "drop `--secret`")
+        if not secret and not found.trusted:
+            hint = "`--secret` deletes its secret key for good"
+            raise PtError(f"{title} is a key of your own, and is not trusted", hint)
+        if secret:
+            question = f"deleting the secret key {title} cannot be undone"
+            session.consent(question, [paths.pretty(found.secret)], "Delete it?")
+        if not session.dry_run:
+            with locking.exclusive(session):
+                trusted = keyring.trusted()
+                if names := [name for name in trusted if str(trusted[name]) == found.public_key]:
+                    config.edit(keyring.TABLE, dict.fromkeys(names))
+                if secret:
+                    os.unlink(found.secret)
+                    Path(found.secret).with_suffix(".pub").unlink(missing_ok=True)
+    return found
+
+
+def sign(
+    path: Path | str = ".",
+    *,
+    key: str | Path = "",
+    password: Password = "",
+    text_only: bool = False,
+    **options: Unpack[Options],
+) -> Signed:
+    """Sign the package in a folder with a key of that name, or a minisign secret key file.
+
+    With `text_only`, no key is used and nothing is written: the result's `text` is for minisign.
+    """
+    from pt.publish import release
+
+    with begin(options) as session:
+        working = release.working(path, session, signed=False)
+        package, pin = working.package, working.package.pin
+        release.check_no_secrets(package.tree, f"cannot sign `{pin.name}`")
+        _compare_with_git(working, session)
+        target, signer = working.folder / tree.SIGNATURE, ""
+        if not text_only:
+            ask = (lambda: password) if isinstance(password, str) else password
+            secret = keyring.read_secret(_secret_file(str(key).strip()), ask)
+            signer = str(secret.public)
+            if target.resolve() != target:
+                message = f"{paths.pretty(target)} is behind a link, and so shared with other files"
+                raise InvalidPackage(message, "replace the link with what it leads to")
+            if not session.dry_run:
+                files.replace(target, signing.sign(package.tree, secret))
+    text = signing.signed_text(package.tree)
+    return Signed(target, pin.name, pin.version, pin.hash, signer, text)
+
+
+def _compare_with_git(working: "Working", session: Session) -> None:
+    """Refuse a signature that no commit could make good, and say what else the author must do."""
+    checkout, pin = working.checkout, working.package.pin
+    if differences := sorted(checkout.differences(pin.folder).items()):
+        message = f"cannot sign `{pin.name}`: git would deliver other files than these"
+        hint = "for line endings, put `* -text` in .gitattributes and run `git add --renormalize .`"
+        details = [f"{working.relative(path)}: {why}" for path, why in differences[:20]]
+        about_bytes = any("bytes" in why for _, why in differences)
+        raise InvalidPackage(
+            message, hint if about_bytes else "make git and the folder agree", details
+        )
+    if names := ", ".join(map(working.relative, checkout.uncommitted(pin.folder)[:20])):
+        session.ui.warn(f"the signature holds through git once these are committed too: {names}")
+    if names := ", ".join(working.kept_back[:20]):
+        session.ui.warn(
+            "the signature leaves out what git ignores or pt packed, so this folder itself "
+            f"will not install while it holds: {names}"
+        )
+    if checkout.would_ignore(join(pin.folder, tree.SIGNATURE)):
+        session.ui.warn(f"git ignores the signature; add it with `git add -f {tree.SIGNATURE}`")
+
+
+def _valid(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.@-]{0,63}", name.strip()):
+        raise UsageError(f"`{name}` cannot be a key's name", "use letters, digits and `-`")
+    return name.strip()
+
+
+def _check_new(name: str) -> None:
+    if name.casefold() in map(str.casefold, keyring.own()):
+        hint = "give the new one another name, as in `pt key new NAME`"
+        raise PtError(f"you already have a key named `{name}`, and pt never replaces one", hint)
+
+
+def _name_to_trust(name: str, public: PublicKey) -> str:
+    """A key that is trusted already keeps its name, and a name never moves to another key."""
+    trusted = keyring.trusted()
+    if known := next((each for each in trusted if trusted[each] == public), ""):
+        return known
+    if name.casefold() in map(str.casefold, trusted):
+        hint = f"name this one with `--as NAME`, or first run `pt key remove {name}`"
+        raise PtError(f"another key is already trusted as `{name}`", hint)
+    return name
+
+
+def _own(name: str) -> Path | None:
+    return next(
+        (p for each, p in keyring.own().items() if each.casefold() == name.casefold()), None
+    )
+
+
+def _public(text: str) -> tuple[PublicKey, str]:
+    """The key that was meant, and its name if it is the user's own."""
+    if (secret := _own(text)) and (public := keyring.public_half(secret)):
+        return public, secret.stem
+    if os.path.isfile(os.path.expanduser(text)):
+        return keyring.read_public(Path(text).expanduser()), ""
+    if not holds_secret_key(os.fsencode(text)) and not re.search(r"(?m)^\s*RW", text):
+        hint = "give the whole public key or its file; an id is not enough, as anyone can copy one"
+        raise NotFound(f"`{text[:80]}` is no public key, no file and no key of yours", hint)
+    return keyring.public_key(os.fsencode(text), "that"), ""
+
+
+def _find(word: str, keys: list[Key]) -> Key:
+    named = [key for key in keys if word.casefold() == key.name.casefold()]
+    found = named or [k for k in keys if word and (word == k.public_key or word.upper() == k.id)]
+    if not found:
+        hint = did_you_mean(word, [key.name for key in keys], "`pt key list` shows them")
+        raise NotFound(f"there is no key `{word[:80]}`", hint)
+    if len({key.public_key for key in found}) > 1:
+        details = [key.public_key for key in found]
+        raise PtError(f"`{word}` stands for several keys:", "give the whole key", details)
+    return found[0]
+
+
+def _secret_file(key: str) -> Path:
+    own = keyring.own()
+    if path := _own(key or DEFAULT_NAME):
+        return path
+    if key and os.path.isfile(os.path.expanduser(key)):
+        return Path(key).expanduser()
+    if key:
+        hint = did_you_mean(key, own, "`pt key list` shows your keys")
+        raise NotFound(f"`{key[:40]}` is neither a key of yours nor a file", hint)
+    if len(own) > 1:
+        raise UsageError("you have several keys:", "choose one with `--key NAME`", own)
+    if not own:
+        hint = "make one with `pt key new`, or name a minisign key with `--key FILE`"
+        raise NotFound("you have no key to sign with", hint)
+    return next(iter(own.values()))

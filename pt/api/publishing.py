@@ -1,0 +1,82 @@
+"""Packing a package into an archive, and a marketplace into a static index."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import NamedTuple, Unpack
+
+from pt import archive, files, limits, paths
+from pt import spec as specs
+from pt.api import begin
+from pt.errors import PtError, UsageError
+from pt.publish import indexing, release
+from pt.publish.indexing import Indexed
+from pt.resolve import catalog
+from pt.session import Options
+
+
+class Packed(NamedTuple):
+    """`sha256` is the archive's and `hash` the package's."""
+
+    path: Path
+    name: str
+    version: str
+    sha256: str
+    hash: str
+    signer: str
+    files: list[str]
+    left_out: list[str]
+
+
+def pack(path: Path | str = ".", *, out: Path | str = ".", **options: Unpack[Options]) -> Packed:
+    """Write a reproducible archive of a folder's package. `out` is a folder, or the archive."""
+    with begin(options) as session:
+        working = release.working(path, session)
+        package, pin = working.package, working.package.pin
+        release.check(package, f"cannot pack `{pin.name}`")
+        target = _target(Path(out).expanduser(), release.file_name(pin))
+        data = archive.dumps(package.tree, pin.name)
+        limits.DOWNLOAD.check(len(data), "the archive")
+        if os.path.lexists(target) and not archive.is_packed_by_pt(target):
+            message = f"{paths.pretty(target)} is there already, and pt did not pack it"
+            raise PtError(message, "move it away, or name another file with `--out`")
+        if pin.signer and target.resolve().is_relative_to(working.folder):
+            session.ui.warn(
+                "the archive is inside the signed folder; move it out before you commit "
+                "or install that folder"
+            )
+        if not session.dry_run:
+            files.replace(target, data)
+    checksum = hashlib.sha256(data).hexdigest()
+    listing = sorted(package.tree), sorted([*package.left_out, *working.kept_back])
+    return Packed(target, pin.name, pin.version, checksum, pin.hash, pin.signer, *listing)
+
+
+def index(
+    marketplace: str, *, out: Path | str, ref: str = "", **options: Unpack[Options]
+) -> Indexed:
+    """Write every version of a marketplace's entries into `out`, for a static server to serve.
+
+    `marketplace` is a source, or the name of an added one. An entry that fails is an omission.
+    """
+    spec = specs.parse(marketplace, ref=ref)
+    with begin(options) as session:
+        if spec.kind == "marketplace" and not os.path.isdir(spec.text):
+            found = catalog.named(spec.text, session)
+        elif spec.kind == "marketplace":
+            raise UsageError(f"`{spec.text}` is not a source", f"write `./{spec.text}`")
+        else:
+            found = catalog.load(spec, session)
+        # Dependencies name a marketplace by what it calls itself, not by what it was added as.
+        found = found._replace(name=str(found.document.get("name") or "").strip())
+        if not found.name:
+            raise PtError(f"{paths.pretty(spec.text)} has no `name`", "give the marketplace one")
+        return indexing.write(found, Path(out).expanduser(), session)
+
+
+def _target(out: Path, name: str) -> Path:
+    if out.name.endswith((".tar.gz", ".tgz")) and not out.is_dir():
+        return out
+    if out.name.lower().endswith(specs.ARCHIVE_ENDINGS) and not out.is_dir():
+        raise UsageError(f"pt cannot write `{out.name}`", "end the name in `.tar.gz`")
+    return out / name

@@ -1,0 +1,128 @@
+"""An author's working folder as others will get it: by git, in an archive or from an index."""
+
+import json
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from pt import archive, git, limits, tree
+from pt.session import Session
+from pt.sources import Opened
+from pt.sources.view import FolderView
+from pt.tree import EXECUTABLE, LINK, REGULAR
+
+_MODES = {"100644": REGULAR, "100755": EXECUTABLE, "120000": LINK}
+
+
+class Checkout(FolderView):
+    """A folder less what git ignores, what pt packed earlier and the paths in `without`.
+
+    It remembers what was read, and in `hidden` what it kept back.
+    """
+
+    def __init__(self, opened: Opened, session: Session, without: Collection[str] = ()) -> None:
+        super().__init__(opened.spec.location)
+        self.session, self.without, self.folder = session, without, opened.path
+        self.hidden: set[str] = set()
+        self._read: set[str] = set()
+        self._status: dict[str, str] = {}
+        self.in_git = os.path.exists(f"{self.root}/.git")
+        if self.in_git:
+            self._status = session.once(("status", self.root), self._git_status)
+        ancestors = (self.folder, *map(str, Path(self.folder).parents))
+        if any(map(self._is_ignored, ancestors)):  # A build folder, say: git has no part in it.
+            self.in_git, self._status = False, {}
+
+    def mode(self, path: str) -> int | None:
+        mode = super().mode(path)
+        if mode is None or path in self.without:
+            return None
+        is_output = mode == REGULAR and path.endswith((".tar.gz", ".tgz")) and self._packed(path)
+        if is_output or (self._is_ignored(path) and not _is_signature(path)):
+            self.hidden.add(path)
+            return None
+        return mode
+
+    def link_target(self, path: str) -> str:
+        self._read.add(path)
+        return super().link_target(path)
+
+    def read(self, paths: Sequence[str], limit: limits.Limit = limits.PACKAGE) -> list[bytes]:
+        self._read.update(paths)
+        return super().read(paths, limit)
+
+    def uncommitted(self, folder: str) -> list[str]:
+        """The files of the package at `folder` that were added, changed or deleted since HEAD."""
+        changed = (path for path in self._status if path not in self.without)
+        return sorted(
+            path
+            for path in changed
+            if path in self._read or ("D" in self._status[path] and _is_below(path, folder))
+        )
+
+    def would_ignore(self, path: str) -> bool:
+        """Whether git would pass over a file that may not be there yet."""
+        try:
+            return self.in_git and bool(self._git("check-ignore", "--", f"./{path}"))
+        except git.GitError:
+            return False
+
+    def differences(self, folder: str) -> dict[str, str]:
+        """Why, for each file, git would deliver other than what was read, even after a commit."""
+        if not self.in_git:
+            return {}
+        staged = {}
+        for row in self._git("ls-files", "--stage", "-z").split("\0")[:-1]:
+            header, _, path = row.partition("\t")
+            staged[path] = header.split()[:2]
+        found = {
+            path: "git has it, but it is no part of the package here"
+            for path in staged
+            if _is_below(path, folder) and self._is_lacking(path)
+        }
+        regular = sorted(path for path in self._read if self.mode(path) != LINK)
+        hashes = zip(self._hashes(regular, "--no-filters"), self._hashes(regular), strict=True)
+        for path, (here, converted) in zip(regular, hashes, strict=True):
+            is_clean = path not in self._status
+            if is_clean and path not in staged:
+                found[path] = "it is inside another repository"
+            elif here != (staged[path][1] if is_clean else converted):
+                found[path] = "git stores other bytes, as with autocrlf, `eol` or LFS"
+            elif is_clean and _MODES.get(staged[path][0]) != self.mode(path):
+                found[path] = "git stores another mode"
+        for path in self._read.difference(regular):
+            if os.path.isabs(os.readlink(f"{self.root}/{path}")):
+                found[path] = "it is a link by an absolute path"
+        return found
+
+    def _is_lacking(self, path: str) -> bool:
+        """As in a sparse checkout, or when an archive of pt's was committed."""
+        return path not in self.without and path not in self._status and self.mode(path) is None
+
+    def _is_ignored(self, path: str) -> bool:
+        return self._status.get(path) == "!!"
+
+    def _packed(self, path: str) -> bool:
+        return archive.is_packed_by_pt(Path(self.root, path))
+
+    def _git_status(self) -> dict[str, str]:
+        flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
+        rows = self._git("status", *flags).split("\0")[:-1]
+        return {row[3:].rstrip("/"): row[:2] for row in rows}
+
+    def _hashes(self, paths: list[str], *flags: str) -> list[str]:
+        quoted = "".join(json.dumps(path, ensure_ascii=False) + "\n" for path in paths)
+        return self._git("hash-object", *flags, "--stdin-paths", stdin=quoted).split()
+
+    def _git(self, *args: str, stdin: str = "") -> str:
+        command = ["-C", self.root, "--no-optional-locks", "-c", "core.fsmonitor=false", *args]
+        return os.fsdecode(git.run(command, self.session, stdin=os.fsencode(stdin)))
+
+
+def _is_below(path: str, folder: str) -> bool:
+    return not folder or path.startswith(f"{folder}/")
+
+
+def _is_signature(path: str) -> bool:
+    """A signature that git ignores still goes into an archive."""
+    return f"/{path}".endswith(f"/{tree.SIGNATURE}")

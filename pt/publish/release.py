@@ -1,0 +1,130 @@
+"""One package on its way out: read from its author's folder, and refused if it must not leave."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from index_schema.manifest import Dependency, Manifest
+from pt import build, layout, paths, tree
+from pt import spec as specs
+from pt.build import components, vendor
+from pt.errors import InvalidPackage, NotFound, UsageError
+from pt.findings import Report
+from pt.lockfile import Choices, Pin
+from pt.publish.checkout import Checkout
+from pt.resolve import locate
+from pt.resolve.package import Package, each_member, take
+from pt.session import Session
+from pt.signing.minisign import holds_secret_key
+from pt.sources import open_source
+from pt.sources.view import join
+from pt.tree import FOLDER, Tree
+from pt.vectors import values
+
+_SECRET_NAME = re.compile(r"(?i)\.(netrc|pypirc|git-credentials|ssh|aws|gnupg)|.+\.env")
+_EXAMPLE_NAME = re.compile(r"(?i)example|sample|template")
+_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\n)+[A-Za-z0-9+/]{60}")
+
+
+class Working(NamedTuple):
+    """A package, and the checkout that it was read from."""
+
+    package: Package
+    checkout: Checkout
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.checkout.root, self.package.pin.folder)
+
+    def relative(self, path: str) -> str:
+        """A path of the checkout, from the package's folder."""
+        return os.path.relpath(Path(self.checkout.root, path), self.folder)
+
+    @property
+    def kept_back(self) -> list[str]:
+        """What stands in the folder, and would count if someone installed from the folder."""
+        return sorted(map(self.relative, self.checkout.hidden))
+
+
+def working(path: Path | str, session: Session, signed: bool = True) -> Working:
+    """The package in a folder. Unless `signed`, its signature is neither read nor checked."""
+    place = os.path.realpath(os.path.expanduser(path))
+    opened = open_source(specs.Spec("folder", place, place), session)
+    try:
+        opened = opened._replace(path=locate.locate(opened))
+    except NotFound as error:
+        hint = f"name the folder that holds {layout.MANIFESTS[0]}"
+        raise NotFound(error.message, hint, error.details) from None
+    if opened.view.mode(opened.path) != FOLDER:
+        raise UsageError(f"{paths.pretty(place)} is a single file", "name a package's folder")
+    checkout = Checkout(opened, session, () if signed else [join(opened.path, tree.SIGNATURE)])
+    return Working(take(opened._replace(view=checkout), Pin(), {}), checkout)
+
+
+def file_name(pin: Pin, *more: str) -> str:
+    """An archive's name, which is safe in a path, in a URL and as a source."""
+    stem = "-".join(filter(None, (pin.name, pin.version[:40], *more)))
+    return re.sub(r"[^A-Za-z0-9._-]+", "_", stem) + ".tar.gz"
+
+
+def check_no_secrets(files: Tree, subject: str) -> None:
+    """These are refused, not left out: git would deliver them, and so the hash covers them."""
+    found = [
+        path
+        for path, file in sorted(files.items())
+        if any(map(_has_secret_name, path.split("/")))
+        or holds_secret_key(file.data)
+        or _PRIVATE_KEY.search(file.data)
+    ]
+    if found:
+        hint = "move them out of the folder, or have git ignore them"
+        raise InvalidPackage(f"{subject}: these hold a secret key or logins:", hint, found)
+
+
+def check(package: Package, subject: str) -> None:
+    """Refuse a package that holds a secret, or that would not install from an archive."""
+    check_no_secrets(package.tree, subject)
+    if problem := layout.name_problem(package.pin.name):
+        message = f"{subject}: `{package.pin.name}` cannot be a package's name: {problem}"
+        raise InvalidPackage(message, "use letters, digits and `-`")
+    report = Report()
+    for member in each_member(package):
+        _build(member, report)
+    report.refuse_errors(subject)
+    for finding in report.findings:
+        if finding.rule.id == "secret-left-out":
+            raise InvalidPackage(f"{subject}: it holds a secret", "remove it", [str(finding)])
+    for dependency in dependencies(package, subject):
+        if dependency.source and specs.parse(dependency.source, disk=False).is_local:
+            message = f"{subject}: `{dependency.name}` comes from the path {dependency.source}"
+            hint = "name the dependency by its marketplace entry, or by a git or archive URL"
+            raise InvalidPackage(f"{message}, which cannot work from an archive or an index", hint)
+
+
+def dependencies(package: Package, subject: str) -> list[Dependency]:
+    manifest, problems = Manifest.read({"dependencies": package.manifest.get("dependencies", [])})
+    if problems:
+        raise InvalidPackage(f"{subject}: {problems[0]}", build.profile.BAD_DEPENDENCY.mend)
+    return [Dependency.of(each) for each in manifest.dependencies]
+
+
+def _has_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.fullmatch(name)) and not _EXAMPLE_NAME.search(name)
+
+
+def _build(package: Package, report: Report) -> None:
+    """Build it as an install would: a vectors file, a profile, or a plugin as a dependency."""
+    name, root = package.pin.name, "/profile"
+    if package.is_vectors_file:
+        values.read(package.tree[layout.VECTORS_FILE].data, "", report)
+    elif "profile" in package.manifest or not _is_plugin(package):
+        values.in_profile(build.build(package.ingredient, [], Choices(), root, report), report)
+    else:
+        plugin = components.with_overlay(package.tree, package.pin.overlay)
+        vendor.vendor({}, {name: plugin}, root, report)
+
+
+def _is_plugin(package: Package) -> bool:
+    """A marketplace's entry needs no manifest to be one."""
+    return bool(package.pin.entry or layout.manifest(package.tree))
