@@ -34,7 +34,12 @@ def main(args: list[str]) -> int:
         console.fail(error)
         return error.exit_code
     except KeyboardInterrupt:
-        console.fail(PtError("interrupted; nothing is left half done"))
+        from pt import paths
+
+        left = "nothing is left half done"
+        if os.path.exists(paths.journal()):
+            left = "the next pt command finishes the change that was under way"
+        console.fail(PtError(f"interrupted; {left}"))
         return INTERRUPTED
     except BrokenPipeError:
         return 1
@@ -58,6 +63,8 @@ def _dispatch(args: list[str]) -> int:
     """Loading click takes as long as these commands' own work, and they have nothing to parse."""
     import pt
 
+    if args[:1] in (["run"], ["list"], ["show"]):
+        _recover_aloud()
     match args:
         case ["run", target, *rest] if not target.startswith("-"):
             from pt.present.launches import run
@@ -88,6 +95,18 @@ def _dispatch(args: list[str]) -> int:
     return cli.run(args)
 
 
+def _recover_aloud() -> None:
+    """These commands would finish an interrupted change in silence, whatever it set aside."""
+    from pt import paths
+
+    if paths.journal().exists():
+        from pt.plan.applying import current_lock
+        from pt.present.terminal import Terminal
+        from pt.session import Session
+
+        current_lock(Session(ui=Terminal(quiet=True)))
+
+
 def _stop_politely() -> None:
     """Treat being told to end like Ctrl-C: undo what is half done, and leave no git behind."""
     import signal
@@ -114,7 +133,8 @@ def _explain(error: OSError) -> PtError:
         hint = "free some disk space, then try again; `pt cache clean` may help"
     elif error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
         hint = "check that you may read and write there, then try again"
-    return PtError(f"{(error.strerror or str(error)).lower()}{place}", hint)
+    notes = getattr(error, "__notes__", ())
+    return PtError(f"{(error.strerror or str(error)).lower()}{place}", hint, notes)
 
 
 if __name__ == "__main__":

@@ -4,10 +4,12 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PENDING = ".pt-new"
+_UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 
 def sync(path: Path | str) -> None:
@@ -15,6 +17,9 @@ def sync(path: Path | str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in _UNSUPPORTED:  # Network and shared filesystems sync no folders.
+            raise
     finally:
         os.close(descriptor)
 
@@ -34,24 +39,23 @@ def write_beside(target: Path, content: bytes, suffix: str, mode: int = 0o666) -
     sibling = target.with_name(f".{target.name}{suffix}")
     target.parent.mkdir(parents=True, exist_ok=True)
     sibling.unlink(missing_ok=True)
-    descriptor = os.open(sibling, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
-    try:
+    with _removed_on_failure(sibling, target):
+        descriptor = os.open(sibling, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
         with open(descriptor, "wb") as stream:
             if target.exists():
                 os.fchmod(descriptor, stat.S_IMODE(target.stat().st_mode))
             stream.write(content)
             stream.flush()
             os.fsync(descriptor)
-    except BaseException:
-        sibling.unlink()
-        raise
     return sibling
 
 
 def replace(path: Path, content: bytes, mode: int = 0o666) -> None:
     """Replace a file atomically, through its symlinks. `mode` applies to a new file only."""
     target = path.resolve()
-    os.replace(write_beside(target, content, f"{PENDING}-{os.urandom(4).hex()}", mode), target)
+    sibling = write_beside(target, content, f"{PENDING}-{os.urandom(4).hex()}", mode)
+    with _removed_on_failure(sibling, target):
+        os.replace(sibling, target)
     sync(target.parent)
 
 
@@ -59,8 +63,9 @@ def replace_cached(path: Path, content: bytes) -> None:
     """Replace a file that may be lost: atomic, but not synced."""
     path.parent.mkdir(parents=True, exist_ok=True)
     sibling = path.with_name(f".{path.name}-{os.urandom(4).hex()}")
-    sibling.write_bytes(content)
-    os.replace(sibling, path)
+    with _removed_on_failure(sibling, path):
+        sibling.write_bytes(content)
+        os.replace(sibling, path)
 
 
 def fingerprint(path: Path) -> list[int]:
@@ -86,7 +91,7 @@ def exchange(first: Path, second: Path) -> bool:
     else:
         return False
     code = ctypes.get_errno()
-    if failed and code not in (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP):
+    if failed and code not in _UNSUPPORTED:
         raise OSError(code, os.strerror(code), str(second))
     return not failed
 
@@ -96,3 +101,22 @@ def remove_tree(folder: Path) -> None:
     import shutil
 
     shutil.rmtree(folder, ignore_errors=True)
+    if folder.is_symlink() or not folder.exists():
+        return
+    with suppress(OSError):  # A read-only folder gives up nothing until it is made writable.
+        for top, _, _ in os.walk(folder):
+            os.chmod(top, stat.S_IRWXU)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _removed_on_failure(sibling: Path, target: Path) -> Iterator[None]:
+    """Leave no half-written sibling, and let an error name the file that the user knows."""
+    try:
+        yield
+    except BaseException as error:
+        if isinstance(error, OSError):
+            error.filename = str(target)
+        with suppress(OSError):
+            sibling.unlink()
+        raise

@@ -8,10 +8,12 @@ import errno
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pt import files, installed, lockfile, paths, records, store, tree
+from pt.errors import PtError
 from pt.lockfile import Entry
 
 UNEDITED_KEPT = 5
@@ -27,19 +29,25 @@ class Generation(NamedTuple):
 
     def entry(self) -> Entry | None:
         table = records.read(self.path / "entry.json").get("entry")
-        return lockfile.from_table(table) if table else None
+        try:
+            return lockfile.from_table(table) if table else None
+        except ValueError:
+            raise records.damaged(self.path / "entry.json") from None
 
     def holds_edits(self) -> bool:
         """Judged from the files each time, so an edit that raced the swap counts too."""
         if self.folder.is_symlink() or not self.folder.is_dir():
             return os.path.lexists(self.folder)
-        receipt = installed.read_receipt(self.folder)
-        return not receipt or tree.digest(tree.read(self.folder)) != receipt.build
+        try:
+            receipt, found = installed.read_receipt(self.folder), tree.read(self.folder)
+        except OSError:
+            return True
+        return not receipt or tree.SIGNATURE in found or tree.digest(found) != receipt.build
 
 
 def names() -> list[str]:
     root = paths.data() / "history"
-    return sorted(os.listdir(root)) if root.is_dir() else []
+    return sorted(filter(generations, os.listdir(root))) if root.is_dir() else []
 
 
 def generations(name: str) -> list[Generation]:
@@ -55,21 +63,24 @@ def upcoming(name: str, number: int = 0) -> Generation:
     return Generation(number, paths.data() / "history" / name / str(number))
 
 
-def add(name: str, number: int, entry: dict[str, Any] | None, folder: Path | None) -> None:
-    """Move a displaced folder into history. Safe to repeat after a crash."""
+def add(name: str, number: int, entry: dict[str, Any] | None, folder: Path | None) -> Generation:
+    """Move a displaced folder into history; from another filesystem, copy it. Safe to repeat."""
     generation = upcoming(name, number)
-    if folder and os.path.lexists(generation.folder):
+    if os.path.lexists(generation.folder):
+        if not folder or _alike(folder, generation.folder):
+            return generation
         generation = upcoming(name)
-    files.replace(generation.path / "entry.json", records.dumps({"entry": entry}))
-    if not folder:
-        return
+    record = generation.path / "entry.json"
+    os.replace(files.write_beside(record, records.dumps({"entry": entry}), files.PENDING), record)
     try:
-        os.rename(folder, generation.folder)
+        if folder:
+            os.rename(folder, generation.folder)
     except OSError as error:
-        if error.errno != errno.EXDEV:
+        if not folder or error.errno != errno.EXDEV:
             raise
         _copy(folder, generation)
-    files.sync_all([generation.path, *generation.path.parents[:2]])
+    files.sync_all([generation.path, *generation.path.parents[:3]])
+    return generation
 
 
 def prune(profiles: Iterable[str]) -> None:
@@ -77,25 +88,43 @@ def prune(profiles: Iterable[str]) -> None:
     released: set[str] = set()
     for name in profiles:
         for generation in generations(name)[:-UNEDITED_KEPT]:
-            if not generation.holds_edits():
+            with suppress(PtError):  # A generation whose records cannot be read stays.
+                if generation.holds_edits():
+                    continue
                 released |= _trees_of(generation.folder, generation.entry())
                 doomed = generation.path.with_name("dropped")
                 files.remove_tree(doomed)
                 os.rename(generation.path, doomed)
                 files.remove_tree(doomed)
-    if released:
-        store.forget(released - _trees_in_use())
+    release(released)
+
+
+def release(digests: set[str]) -> None:
+    """Stop keeping those of these trees that no profile and no generation needs."""
+    if digests:
+        store.forget(digests - _trees_in_use())
+
+
+def _alike(one: Path, other: Path) -> bool:
+    if one.is_symlink() and other.is_symlink():
+        return one.readlink() == other.readlink()
+    plain = all(path.is_dir() and not path.is_symlink() for path in (one, other))
+    return plain and not tree.changed(tree.read(one), tree.read(other))
 
 
 def _copy(folder: Path, generation: Generation) -> None:
-    """For when `profiles/` is on another filesystem. The original goes with the staging folder."""
+    """For when `profiles/` is on another filesystem."""
     if folder.is_symlink() or not folder.is_dir():
         shutil.copy2(folder, generation.folder, follow_symlinks=False)
         return
     partial = generation.path / "partial"
     files.remove_tree(partial)
-    shutil.copytree(folder, partial, symlinks=True, ignore=_special_files)
-    files.sync_all(path for path in partial.rglob("*") if not path.is_symlink())
+    try:
+        shutil.copytree(folder, partial, symlinks=True, ignore=_special_files)
+    except shutil.Error as error:
+        files.remove_tree(partial)
+        raise OSError(error.args[0][0][2]) from None
+    files.sync_all([partial, *(path for path in partial.rglob("*") if not path.is_symlink())])
     os.rename(partial, generation.folder)
 
 

@@ -14,6 +14,10 @@ class Damaged(PtError):
     """A record that is not what pt wrote."""
 
 
+def damaged(path: Path) -> Damaged:
+    return Damaged(f"{paths.pretty(path)} is damaged", "restore it, or move it aside")
+
+
 def dumps(record: dict[str, Any]) -> bytes:
     return json.dumps({"format": FORMAT, **record}).encode() + b"\n"
 
@@ -26,7 +30,7 @@ def read(path: Path) -> dict[str, Any]:
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (ValueError, TypeError, KeyError, RecursionError):
-        raise Damaged(f"{paths.pretty(path)} is damaged", "restore it, or move it aside") from None
+        raise damaged(path) from None
     if newer:
         message = f"{paths.pretty(path)} has format {record['format']}, and this pt reads {FORMAT}"
         raise PtError(message, "upgrade pt")

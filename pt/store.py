@@ -7,6 +7,7 @@ import io
 import os
 import re
 import zipfile
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -18,8 +19,9 @@ def keep(trees: Iterable[Tree]) -> list[Path]:
     """Write the trees that are not kept yet. Returns what to sync."""
     written: list[Path] = []
     for files_to_keep in trees:
-        path = _path(tree.digest(files_to_keep))
-        if path in written or (tree.SIGNATURE not in files_to_keep and zipfile.is_zipfile(path)):
+        digest = tree.digest(files_to_keep)
+        path = _path(digest)
+        if tree.SIGNATURE not in files_to_keep and (path in written or kept(digest) is not None):
             continue
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as packed:
@@ -38,7 +40,7 @@ def kept(digest: str) -> Tree | None:
         with zipfile.ZipFile(_path(digest)) as packed:
             members = packed.infolist()
             found = {m.filename: File(packed.read(m), m.external_attr >> 16) for m in members}
-    except (OSError, zipfile.BadZipFile):
+    except (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error):
         return None
     return found if tree.digest(found) == digest else None
 
@@ -49,11 +51,29 @@ def kept_build(digest: str) -> Tree | None:
     return None if found is None else tree.content(found)
 
 
-def forget(digests: Iterable[str]) -> None:
-    for digest in digests:
-        if os.path.exists(_path(digest)):
-            _path(digest).unlink()
+def digests() -> set[str]:
+    return {f"sha256:{name.removesuffix('.zip')}" for name in _names() if name.endswith(".zip")}
+
+
+def forget(unused: Iterable[str]) -> None:
+    for digest in unused:
+        _path(digest).unlink(missing_ok=True)
+
+
+def sweep() -> None:
+    """Remove what an interrupted `keep` had half written."""
+    for name in _names():
+        if name.startswith(".") and ".zip-" in name:
+            (_root() / name).unlink()
+
+
+def _root() -> Path:
+    return paths.data() / "trees"
+
+
+def _names() -> list[str]:
+    return os.listdir(_root()) if _root().is_dir() else []
 
 
 def _path(digest: str) -> Path:
-    return paths.data() / "trees" / f"{re.sub('[^0-9a-f]', '', digest.removeprefix('sha256:'))}.zip"
+    return _root() / f"{re.sub('[^0-9a-f]', '', digest.removeprefix('sha256:'))}.zip"

@@ -19,8 +19,13 @@ if TYPE_CHECKING:
 def current_lock(session: Session) -> Lock:
     """The user's lock, after finishing any transaction that was interrupted."""
     if paths.journal().exists():
-        with locking.exclusive(session):
-            _recover(session)
+        from pt.transaction import Untidy
+
+        try:
+            with locking.exclusive(session):
+                _recover(session)
+        except Untidy as error:
+            session.ui.warn(f"{error.message}; {error.hint}")
     return lockfile.read()
 
 
@@ -32,36 +37,63 @@ def execute(
     `decide` may so run twice; the session remembers its downloads and answers. `drop` names
     vectors to remove from the store.
     """
-    current_lock(session)
-    first = _Attempt(decide, session, drop)
-    if session.dry_run or not (first.writes or paths.staging().exists()):
+    if session.dry_run:
+        current_lock(session)
+        return _Attempt(decide, session, drop).plan
+    if paths.journal().exists() or paths.staging().exists():
+        with locking.exclusive(session):
+            _recover(session)
+    first = _undisturbed_attempt(decide, session, drop)
+    if first and not first.writes:
         return first.plan
     from pt.transaction.documents import Overtaken
 
     with locking.exclusive(session):
         _recover(session)
-        attempt = first if first.holds() else _Attempt(decide, session, drop)
+        attempt = first if first and first.holds() else _Attempt(decide, session, drop)
         try:
-            attempt.commit()
+            notes = attempt.commit()
         except Overtaken:
             attempt = _Attempt(decide, session, drop)
-            attempt.commit()
+            notes = attempt.commit()
         return attempt.plan._replace(
-            notes=(*attempt.plan.notes, *_after(attempt.plan.changes, session))
+            notes=(*attempt.plan.notes, *notes, *_after(attempt.plan.changes, session))
         )
+
+
+def _undisturbed_attempt(
+    decide: Callable[[Lock], Plan], session: Session, drop: Sequence[tuple[str, str]]
+) -> "_Attempt | None":
+    """None if another pt was at work meanwhile: what was read may then be half old, half new."""
+    before = files.fingerprint(paths.lockfile())
+
+    def disturbed() -> bool:
+        return paths.journal().exists() or files.fingerprint(paths.lockfile()) != before
+
+    try:
+        attempt = _Attempt(decide, session, drop)
+    except (PtError, OSError):
+        if not disturbed():
+            raise
+        return None
+    return None if disturbed() else attempt
 
 
 def _recover(session: Session) -> None:
     from pt import transaction
 
-    if transaction.recover():
+    interrupted = paths.journal().exists()
+    for note in transaction.recover():
+        session.ui.warn(note)
+    if interrupted:
         session.ui.note("Finished a change that had been interrupted")
 
 
 def _after(changes: Sequence[Change], session: Session) -> Iterable[str]:
     """Follow a committed change outside `~/.plank`, and say what the user should still know."""
-    from pt import engines, layout
+    from pt import engines, layout, routines
 
+    yield from routines.follow(changes, session)
     for change in changes:
         if change.folder is None:
             continue
@@ -102,11 +134,11 @@ class _Attempt:
             and all(installed.inspect(live.name, self.lock) == live for live in folders)
         )
 
-    def commit(self) -> None:
+    def commit(self) -> list[str]:
         from pt import transaction
 
         if not self.writes:
-            return
+            return []
         intent: dict[str, Any] = {
             "profiles": _tables(self.profiles),
             "vector_files": _tables(self.vector_files),
@@ -117,7 +149,7 @@ class _Attempt:
         builds = [c.built for c in self.changes if c.built and c.folder is not None]
         keep = [kept for built in builds for kept in (*built.packages, built.tree)]
         store = self.vectors.store if self.vectors and self.edits else None
-        transaction.commit(swaps, intent, keep, self.lock, store)
+        return transaction.commit(swaps, intent, keep, self.lock, store)
 
     def _fingerprints(self) -> list[list[int]]:
         return [files.fingerprint(path) for path in self._watched]
@@ -154,11 +186,11 @@ def _swap(change: Change) -> "tuple[Swap, Tree | None]":
     assert live
     before = live.built_from
     number = history.upcoming(live.name).number
-    swap = Swap(
-        live.name, "", receipt_text(live.folder), number, before and lockfile.to_table(before)
-    )
+    entry = before and lockfile.to_table(before)
+    swap = Swap(live.name, "", receipt_text(live.folder), number, entry, live.digest)
     if change.folder is None:
         return swap, None
+    swap = swap._replace(new_hash=tree.digest(change.folder))
     serial = live.receipt.serial + 1 if live.receipt else 1
     if not built:
         # A receipt that names no build: recovery can tell the folder by it, and it claims nothing.

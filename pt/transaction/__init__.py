@@ -5,21 +5,31 @@ plank honours neither our lock nor our journal, so the disk is usable after ever
 1. Write everything new aside, and sync it. A full disk stops here.
 2. Write the journal. From now on a crash is finished by the next command.
 3. Add vectors, swap each folder, replace the lock, drop vectors: all renames. An error undoes them.
-4. Move the displaced folders into history, and remove the journal.
+4. The change is made. Move the displaced folders into history, and remove the journal.
 
 The journal holds intentions, not bytes, so finishing it later keeps what others wrote meanwhile.
-Call `commit` and `recover` with `locking.exclusive` held.
+Call `commit` and `recover` with `locking.exclusive` held. Both return notes for the user.
 """
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from pt import files, history, lockfile, paths, records, store
+from pt.errors import PtError
+from pt.transaction import folders
 from pt.transaction.documents import Documents
 from pt.transaction.folders import Swap
 from pt.tree import Tree
 from pt.vectors.store import Store
+
+UNFINISHED = "a change is half made, and the next pt command finishes it"
+
+
+class Untidy(PtError):
+    """The change is made and all is usable, but no other can begin until this one is tidied up."""
 
 
 def commit(
@@ -28,10 +38,11 @@ def commit(
     keep: Sequence[Tree],
     lock: lockfile.Lock,
     vectors: Store | None,
-) -> None:
+) -> list[str]:
     """Apply one change. `intent` is what `Documents` takes; `lock` and `vectors` are as on disk."""
     steps = [swap for swap, _ in swaps]
     documents = Documents(intent, lock, vectors)
+    trees = store.digests()
     try:
         unsynced = [path for swap, tree in swaps for path in swap.stage(tree)]
         files.sync_all([*unsynced, *store.keep(keep), paths.own_home()])
@@ -39,28 +50,37 @@ def commit(
         journal = intent | {"swaps": [swap._asdict() for swap in steps]}
         files.replace(paths.journal(), records.dumps(journal))
         _publish(steps, documents)
-    except BaseException:
-        # Should undoing fail too, the journal stays and the next command finishes the work.
-        for swap in reversed(steps):
-            swap.undo()
-        documents.undo()
-        _clear()
+    except BaseException as failure:
+        if isinstance(failure, OSError):
+            failure.filename = failure.filename or str(paths.own_home())
+        for note in _undo(steps, documents):
+            failure.add_note(note)
+        with suppress(OSError, PtError):
+            history.release(store.digests() - trees)
         raise
-    _finish(steps)
+    try:
+        return _finish(steps)
+    except Untidy as error:
+        return [f"{error.message}; {error.hint}"]
 
 
-def recover() -> bool:
+def recover() -> list[str]:
     """Finish an interrupted transaction, and sweep up after one that never began."""
     journal = records.read(paths.journal())
     if not journal:
-        _clear()
-        return False
-    steps = [Swap(**swap) for swap in journal["swaps"]]
-    documents = Documents(journal, lockfile.read(), None)
-    documents.prepare()
-    _publish(steps, documents)
-    _finish(steps)
-    return True
+        return _clear()
+    lock = lockfile.read()
+    try:
+        steps = [Swap(**swap) for swap in journal["swaps"]]
+        documents = Documents(journal, lock, None, resumed=True)
+        documents.prepare()
+        _publish(steps, documents)
+    except (KeyError, TypeError, ValueError):
+        raise records.damaged(paths.journal()) from None
+    except OSError as error:
+        error.add_note(UNFINISHED)
+        raise
+    return _finish(steps)
 
 
 def leftovers() -> list[str]:
@@ -73,23 +93,53 @@ def _publish(steps: Sequence[Swap], documents: Documents) -> None:
     documents.publish_additions()
     for swap in steps:
         swap.perform()
-    if steps:
-        files.sync(paths.profiles())
+    _sync_profiles()
     documents.publish_rest()
 
 
-def _finish(steps: Sequence[Swap]) -> None:
-    for swap in steps:
-        swap.retire()
-    _clear()
-    history.prune(swap.name for swap in steps)
+def _undo(steps: Sequence[Swap], documents: Documents) -> list[str]:
+    try:
+        for swap in reversed(steps):
+            swap.undo()
+        documents.undo()
+        _sync_profiles()
+        return _clear()
+    except OSError:
+        return [UNFINISHED] if paths.journal().exists() else []
 
 
-def _clear() -> None:
+def _finish(steps: Sequence[Swap]) -> list[str]:
+    notes: list[str] = []
+    try:
+        for swap in steps:
+            notes += map(_kept, swap.retire())
+        notes += _clear()
+    except OSError as error:
+        reason = (error.strerror or str(error)).lower()
+        message = f"the change is made, but tidying up in {paths.pretty(paths.data())} failed"
+        hint = "; ".join(["once that is mended, the next change tidies up", *notes])
+        raise Untidy(f"{message}: {reason}", hint) from None
+    with suppress(OSError, PtError):  # A longer history does no harm.
+        history.prune(swap.name for swap in steps)
+    return notes
+
+
+def _clear() -> list[str]:
+    # These go first: they may lie in a folder of the user's, and a journal gets them swept soonest.
+    for path in Documents.scratch_files():
+        path.unlink()
     if paths.journal().exists():
         paths.journal().unlink()
         files.sync(paths.data())
-    for path in Documents.scratch_files():
-        path.unlink()
+    store.sweep()
+    return list(map(_kept, folders.sweep())) if paths.staging().exists() else []
+
+
+def _sync_profiles() -> None:
     if paths.staging().exists():
-        files.remove_tree(paths.staging())
+        files.sync(paths.profiles())
+
+
+def _kept(copy: Path) -> str:
+    name = copy.parents[1].name
+    return f"`{name}` changed while pt was replacing it; that copy is kept in {paths.pretty(copy)}"

@@ -1,41 +1,57 @@
 """The single files of a transaction: the vector store, its ledger and the lock."""
 
+import glob
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from pt import files, lockfile, paths, records
 from pt.errors import PtError
 from pt.vectors import store as vector_store
-from pt.vectors.store import Store
+from pt.vectors.store import Key, Store
 
 _BACKUP = ".pt-old"
 
+Step = tuple[Key, str, dict[str, Any] | None]
+"""A vector, the hash that it must have for the step to be taken, and what replaces it."""
+
 
 class Overtaken(PtError):
-    """Another program wrote to the vector store while pt was about to."""
+    """Another program wrote to the vector store or the lock while pt was about to."""
 
 
 class Documents:
     """Prepares new files beside their targets, then publishes them by renaming.
 
     `intent` has `profiles` and `vector_files` (lock tables by name, None to remove), `vectors`
-    (edits of the store) and `ledger` (its new content, or None).
+    (edits of the store) and `ledger` (its new content, or None). When `resumed`, a file that is
+    already as intended is left alone, so that finishing a change needs no more room than it must.
     """
 
-    def __init__(self, intent: dict[str, Any], lock: lockfile.Lock, store: Store | None) -> None:
-        self._intent, self._lock, self._store = intent, lock, store
+    def __init__(
+        self,
+        intent: dict[str, Any],
+        lock: lockfile.Lock,
+        store: Store | None,
+        resumed: bool = False,
+    ) -> None:
+        self._intent, self._lock, self._store, self._resumed = intent, lock, store, resumed
         self._first: list[tuple[Path, Path]] = []
         self._last: list[tuple[Path, Path]] = []
         self._existed: dict[Path, bool] = {}
-        self._expected: dict[Path, list[int]] = {}
+        self._reverse: list[Step] = []
+        # Every state of a file that pt has seen or made. Any other is another program's work.
+        self._known = {
+            path.resolve(): [_identity(path)] for path in (paths.lockfile(), paths.vector_ledger())
+        }
 
     @staticmethod
     def scratch_files() -> list[Path]:
         targets = (paths.lockfile(), paths.vector_store(), paths.vector_ledger(), paths.journal())
         real = [target.resolve() for target in targets]
-        return [path for target in real for path in target.parent.glob(f".{target.name}.pt-*")]
+        return [path for to in real for path in to.parent.glob(f".{glob.escape(to.name)}.pt-*")]
 
     def prepare(self) -> None:
         if self._intent["profiles"] or self._intent["vector_files"]:
@@ -53,31 +69,33 @@ class Documents:
 
     def publish_rest(self) -> None:
         self._publish(self._last)
-        if self._store and self._store.path.resolve() in self._existed:
-            vector_store.remember(files.fingerprint(self._store.path), list(self._store.vectors))
+        if self._store and (target := self._store.path.resolve()) in self._existed:
+            fingerprint = files.fingerprint(target)
+            if fingerprint[:3] == self._known[target][-1]:
+                vector_store.remember(fingerprint, list(self._store.vectors))
 
     def undo(self) -> None:
+        """Take back what was published, but nothing that another program has written since."""
         for target, existed in self._existed.items():
-            if existed:
-                os.replace(_backup(target), target)
-            else:
-                target.unlink(missing_ok=True)
+            if _identity(target) in self._known[target][1:]:
+                os.replace(_backup(target), target) if existed else target.unlink()
+                files.sync(target.parent)
+            elif target == paths.vector_store().resolve():
+                store = Store()
+                added, dropped = _put(store, reversed(self._reverse))
+                if added or dropped:
+                    store.drop(dropped)
+                    files.replace(target, vector_store.dumps(store.models))
 
     def _prepare_store(self) -> None:
-        from pt.vectors.values import hash_of
-
         store = self._store = self._store or Store()
-        self._expected[store.path.resolve()] = store.fingerprint
-        added, dropped = False, []
-        for _, model, name, expected, fields in self._intent["vectors"]:
-            current = store.get((model, name))
-            if expected != ("" if current is None else hash_of(current)):
-                continue
-            if fields is None:
-                dropped.append((model, name))
-            else:
-                store.put((model, name), fields)
-                added = True
+        self._known[store.path.resolve()] = [store.fingerprint[:3]]
+        edits = self._intent["vectors"]
+        steps = [((model, name), expected, fields) for _, model, name, expected, fields in edits]
+        for key, _, fields in steps:
+            current = store.get(key)
+            self._reverse.append((key, _hash(fields), current and dict(current)))
+        added, dropped = _put(store, steps)
         if added:
             self._stage(self._first, store.path, vector_store.dumps(store.models))
         if dropped:
@@ -86,21 +104,49 @@ class Documents:
 
     def _stage(self, queue: list[tuple[Path, Path]], path: Path, content: bytes) -> None:
         target = path.resolve()
+        rewritten = any(target == earlier for _, earlier in self._first)
+        if self._resumed and not rewritten and target.is_file() and target.read_bytes() == content:
+            return
         suffix = files.PENDING + ("-first" if queue is self._first else "-last")
-        queue.append((files.write_beside(target, content, suffix), target))
+        staged = files.write_beside(target, content, suffix)
+        self._known[target].append(_identity(staged))
+        queue.append((staged, target))
 
     def _publish(self, queue: list[tuple[Path, Path]]) -> None:
         for staged, target in queue:
-            if self._expected.get(target, files.fingerprint(target)) != files.fingerprint(target):
+            existed = target.exists()
+            if existed and target not in self._existed and not self._resumed:
+                _back_up(target)
+            if _identity(target) not in self._known[target]:
                 raise Overtaken(f"{paths.pretty(target)} keeps changing", "try again")
-            if target not in self._existed:
-                if existed := target.exists():
-                    _back_up(target)
-                self._existed[target] = existed
+            self._existed.setdefault(target, existed)
             os.replace(staged, target)
-            if target in self._expected:
-                self._expected[target] = files.fingerprint(target)
             files.sync(target.parent)
+
+
+def _put(store: Store, steps: Iterable[Step]) -> tuple[bool, list[Key]]:
+    """Take the steps that still apply. Returns whether any put a vector, and which to drop."""
+    added, dropped = False, []
+    for key, expected, fields in steps:
+        if _hash(store.get(key)) != expected:
+            continue
+        if fields is not None:
+            store.put(key, fields)
+            added = True
+        elif expected:
+            dropped.append(key)
+    return added, dropped
+
+
+def _hash(fields: dict[str, Any] | None) -> str:
+    from pt.vectors.values import hash_of
+
+    return "" if fields is None else hash_of(fields)
+
+
+def _identity(path: Path) -> list[int]:
+    """The part of a file's fingerprint that renaming and linking leave alone."""
+    return files.fingerprint(path)[:3]
 
 
 def _entries(tables: dict[str, Any]) -> lockfile.Changes:
