@@ -1,17 +1,21 @@
 """Validating an index: its shape, each archive against its hashes, and each newest package."""
 
+from collections.abc import Iterator
+
 from index_schema.base import salvage
-from index_schema.index import Index, Project, Release
-from pt import tree
-from pt.errors import InvalidPackage, PtError
+from index_schema.index import Index, Project
+from pt.errors import PtError
 from pt.findings import Report, Rule
-from pt.resolve import locate, versions
-from pt.resolve import package as packages
+from pt.lockfile import Pin
 from pt.resolve.catalog import Catalog
-from pt.sources import open_source
+from pt.resolve.offer import Candidate, Offer
+from pt.sources import Opened
+from pt.sources.view import TreeView
+from pt.spec import Spec
 from pt.validator import marketplace, package
 from pt.validator.places import Entry, Site
 from pt.validator.run import Run
+from pt.validator.subject import Source
 
 BAD_RELEASE = Rule(
     "release-mismatch",
@@ -24,35 +28,40 @@ BAD_RELEASE = Rule(
 def check(run: Run, catalog: Catalog, site: Site, report: Report) -> None:
     for problem in salvage(Index, catalog.document | {"packages": []})[1]:
         report.add(marketplace.BAD_MARKETPLACE, "", str(problem), problem.at)
-    releases: list[tuple[Entry, Release, bool]] = []
+    releases: list[tuple[Entry, Candidate, bool]] = []
     for entry in marketplace.entries_of(catalog, site, "packages", report):
         project, problems = salvage(Project, entry.fields)
         for problem in problems:
             message = f"the entry `{entry.name}`: {problem}"
             hint = "write the index again with `pt index`"
             report.add(marketplace.BAD_ENTRY, "", message, (*entry.at, *problem.at), hint=hint)
-        if project and not problems:
-            newest = versions.newest_first(release.version for release in project.versions)[0]
-            for number, release in enumerate(project.versions):
-                listed = entry._replace(fields=release.overlay, at=(*entry.at, "versions", number))
-                releases.append((listed, release, release.version == newest))
+        if project and not problems and catalog.entries[entry.name] == entry.fields:
+            releases += _releases(run, entry, project)
     run.session.gather_all("Reading", lambda each: _check_release(run, *each), releases)
 
 
-def _check_release(run: Run, entry: Entry, release: Release, is_newest: bool) -> None:
-    """An older release is past mending, so only its hashes are checked."""
-    title = f"{entry.name} {release.version}"
+def _releases(run: Run, entry: Entry, project: Project) -> Iterator[tuple[Entry, Candidate, bool]]:
+    """Each release as an entry, as install would fetch it, and whether it is the newest."""
+    spec = Spec("marketplace", entry.name, "", entry.name)
+    offer = Offer(spec, Pin(entry.name), run.session, entry.catalog)
+    numbers = {release.version: number for number, release in enumerate(project.versions)}
+    for candidate in offer.versions:
+        number = numbers[candidate.version]
+        release = project.versions[number]
+        if "://" in release.url and not run.remote:
+            run.unchecked.append(f"{entry.name} {release.version}")
+        else:
+            listed = entry._replace(fields=release.overlay, at=(*entry.at, "versions", number))
+            yield listed, candidate, candidate is offer.default
+
+
+def _check_release(run: Run, entry: Entry, candidate: Candidate, is_newest: bool) -> None:
+    """An older release is past mending, so it only has to be what the index says."""
     try:
-        spec = entry.catalog.archive(release.url, release.sha256)
-        if not run.remote and not spec.is_local:
-            run.unchecked.append(title)
-            return
-        opened = open_source(spec, run.session)
-        path = locate.locate(opened, any_plugin=True)
-        if tree.digest(packages.read(opened, path)[0]) != release.hash:
-            raise InvalidPackage(f"the files of {title} do not match its `hash`")
+        pin, files, *_ = candidate.package
     except PtError as error:
         run.add([entry.place(package.failure(BAD_RELEASE, error, "url"))])
         return
     if is_newest:
-        package.check(run, opened, path, [entry], remote=True)
+        opened = Opened(Spec("archive", pin.url, pin.url, sha256=pin.sha256), TreeView(files), "")
+        package.check_tree(run, Source(opened, "", files, pin.url, remote=True), [entry], Report())

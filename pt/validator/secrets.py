@@ -34,7 +34,6 @@ _TOKENS = (
     ("a private key", b"PRIVATE KEY-----", rb"(?:\s|\\[rn]){1,99}[A-Za-z0-9+/]{40,}"),
 )
 _PLACEHOLDER = r"(?i)example|your|xxxx|\.\.\.|placeholder|change.?me|[$<{]"
-_SECRET_NAME = r"(?i).*(token|api.?key|access.?key|secret(.?key)?|password|authorization|cookie)"
 
 
 def check_files(tree: Tree, report: Report) -> None:
@@ -58,11 +57,13 @@ def masked(text: str) -> str:
 
 def written_out(server: Any) -> Iterator[tuple[str, str]]:
     """The table and the name of each variable or header of a server that spells out a secret."""
+    from pt.formats import credentials
+
     for table in ("env", "headers"):
         for name, value in as_object(as_object(server).get(table)).items():
             text = as_text(value)
             is_literal = len(text) >= 8 and not re.search(_PLACEHOLDER, text)
-            if is_literal and re.fullmatch(_SECRET_NAME, name):
+            if is_literal and credentials.is_secret(name, text):
                 yield table, name
 
 

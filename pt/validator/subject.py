@@ -11,6 +11,8 @@ from pt.sources import Opened
 from pt.tree import FOLDER, Tree
 from pt.validator.places import Entry, Site
 
+_MAIN_FILES = ("distribution.yaml", "profile.json", "soul.md")
+
 
 class Source:
     """A package's files, read once however many entries list them.
@@ -26,14 +28,23 @@ class Source:
         self.manifest_path = layout.first_of(tree, layout.MANIFESTS)
         self.written = layout.manifest(tree)
         self.is_file = opened.view.mode(path) != FOLDER
-        self.is_foreign = not self.manifest_path and (
-            self.is_file or formats.recognises({name.partition("/")[0] for name in tree})
-        )
-        home = self.manifest_path or (next(iter(tree), "") if self.is_file else "")
-        self.site = Site(label, tree, home)
+        foreign = "" if self.manifest_path else _foreign_file(tree, self.is_file)
+        self.is_foreign = bool(foreign)
+        self.site = Site(label, tree, self.manifest_path or foreign)
         self.outline = components.Outline(tree)
         self.pages_checked: set[str] = set()
         self.files_checked = False
+
+
+def _foreign_file(tree: Tree, is_file: bool) -> str:
+    """The file that makes a tree a package in another agent's format, if one does."""
+    names = {path.partition("/")[0] for path in tree}
+    top = sorted(name for name in names if name in tree)
+    if formats.recognises(names):
+        own = [name for name in top if formats.names_its_folder(name, names)]
+        return next((name for name in own if name in _MAIN_FILES), own[0] if own else "")
+    alone = [name for name in top if is_file or formats.stands_alone(name, tree[name].data)]
+    return alone[0] if len(alone) == 1 else ""
 
 
 class Subject:
@@ -86,6 +97,8 @@ class Subject:
         """The pointer from the entry, if the value at fault was written there."""
         at, written = finding.at, self.source.written
         key = str(at[0]) if at else ""
+        if self.source.is_foreign and not self.manifest_path:
+            return at if key == "name" and not finding.path else None
         if not self.source.manifest_path or (key == "name" and not finding.path):
             return at
         if key not in written:

@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pt import layout, limits
+from pt import formats, layout, limits
 from pt.errors import NotFound, PtError
+from pt.plankjson import BOM
 from pt.resolve import locate
 from pt.session import Session
 from pt.sources import Opened, open_source, work_tree
 from pt.sources.view import FolderView, View, join
-from pt.spec import ARCHIVE_ENDINGS, Spec
+from pt.spec import ARCHIVE_ENDINGS, FILE_ENDINGS, Spec
 from pt.tree import FOLDER
 
 LOCK = "pt.lock"
@@ -41,7 +42,7 @@ def find(argument: str) -> list[Target]:
         return [_of_file(os.path.realpath(folder), name)]
     path = os.path.realpath(argument)
     found = [Target(kind, f"/{each}") for kind, each in within(_DISK, path[1:])]
-    return found or [_enclosing(path) or _unmarked(path)]
+    return found or ([around] if (around := _enclosing(path)) else _unmarked(path))
 
 
 def within(view: View, top: str) -> Iterator[tuple[Literal["catalog", "package", "lock"], str]]:
@@ -102,24 +103,25 @@ def _of_file(folder: str, name: str) -> Target:
         return Target("archive", path)
     if name == LOCK or start.startswith(b"# Written by pt") or (not around and ".lock" in name):
         return Target("lock", path)
-    if path.endswith(layout.MARKETPLACES) or b'"indexVersion"' in start:
+    if path.endswith(layout.MARKETPLACES) or (
+        lower.endswith(".json") and b'"indexVersion"' in start
+    ):
         return Target("catalog", path)
     if lower.endswith(".json") and is_loose and start.startswith(b"[") and b'"vectors"' in start:
         return Target("package", path)
     if around:
         return around
-    if lower.endswith(".json"):
-        is_catalog = b'"plugins"' in start or name == "marketplace.json"
-        if is_catalog or start.startswith(b"[") or b'"instructions"' in start or "vectors" in name:
-            return Target("catalog" if is_catalog else "package", path)
-    return Target("package" if start.startswith(b"---") else "nothing", path)
+    if lower.endswith(".json") and (b'"plugins"' in start or name == "marketplace.json"):
+        return Target("catalog", path)
+    is_vectors = lower.endswith(".json") and (start.startswith(b"[") or "vectors" in lower)
+    return Target("package" if is_vectors or formats.stands_alone(name, start) else "nothing", path)
 
 
 def _start(path: str) -> bytes:
     if not os.path.isfile(path):
         return b""
     with open(path, "rb") as stream:
-        return stream.read(limits.MIB // 16).removeprefix(b"\xef\xbb\xbf").lstrip()
+        return stream.read(limits.PROMPT.most).removeprefix(BOM).lstrip()
 
 
 def _enclosing(path: str) -> Target | None:
@@ -131,11 +133,15 @@ def _enclosing(path: str) -> Target | None:
     return None
 
 
-def _unmarked(folder: str) -> Target:
+def _unmarked(folder: str) -> list[Target]:
     """A plugin needs no manifest, but a folder with a prompt is a profile that lacks one."""
     names = set(os.listdir(folder))
-    is_plugin = names & _PLUGIN_PARTS and not names & _PROFILE_PARTS
-    return Target("package" if is_plugin else "nothing", folder)
+    if names & _PROFILE_PARTS:
+        return [Target("nothing", folder)]
+    if names & _PLUGIN_PARTS:
+        return [Target("package", folder)]
+    files = (_of_file(folder, name) for name in sorted(names) if name.endswith(FILE_ENDINGS))
+    return [each for each in files if each.kind != "nothing"] or [Target("nothing", folder)]
 
 
 def _catalog_in(view: View, folder: str) -> str | None:

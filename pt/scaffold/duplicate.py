@@ -1,0 +1,141 @@
+"""From an installed folder back to a package: the user's edits stay, and what pt added goes."""
+
+import shlex
+from typing import Any
+
+from pt import installed, layout, lockfile, scaffold, tree
+from pt.build import components, documents, plugin_root, servers, vendor
+from pt.errors import NotFound
+from pt.findings import Report
+from pt.lockfile import Pin
+from pt.plankjson import as_list, as_object, as_text
+from pt.resolve import catalog
+from pt.session import Session
+from pt.sources.collect import collect
+from pt.sources.view import TreeView
+from pt.tree import Tree
+from pt.validator import secrets
+
+_TOKEN = "${CLAUDE_PLUGIN_ROOT}"
+
+
+def of(original: str, name: str, session: Session) -> tuple[Tree, list[str]]:
+    """The package `name`, made of an installed profile, and what its author should know."""
+    lock = lockfile.read()
+    live = installed.inspect(installed.find(original, lock), lock)
+    if live.tree is None:
+        raise NotFound(f"the folder of `{live.name}` is gone", "`pt sync` brings it back")
+    report = Report()
+    files, left_out = collect(TreeView(tree.follow_links(live.tree, live.folder)), "", report)
+    if (path := layout.first_of(files, layout.MANIFESTS)) and not layout.manifest(files):
+        documents.load(files, path, report)
+    report.refuse_errors(f"cannot copy `{live.name}`")
+
+    entry, root = live.built_from, (live.receipt and live.receipt.root) or str(live.folder)
+    pins = entry.dependencies if entry else ()
+    files = _with_token(_without_dependencies(tree.content(files), pins, root), root)
+    files, dropped = _without_secrets(files)
+    manifest = layout.manifest(files)
+    as_object(manifest.get("profile")).pop("displayName", None)
+    if pins:
+        written = as_list(manifest.get("dependencies"))
+        manifest["dependencies"] = [_findable(each, pins, session) for each in written]
+
+    notes = [f"left out {', '.join(left_out + dropped)}"] if left_out or dropped else []
+    if entry and entry.choices.settings:
+        settings = ", ".join(entry.choices.settings)
+        notes.append(f"the copy has your values for {settings} written in; read it before sharing")
+    secrets.check_files(files, report)
+    return scaffold.renamed(files, manifest, name), notes + list(map(str, report.findings))
+
+
+def _without_dependencies(folder: Tree, pins: tuple[Pin, ...], root: str) -> Tree:
+    """Vendor the dependencies into nothing, and take away what comes out unless it was edited."""
+    plugins = {
+        pin.name: components.with_overlay(
+            tree.under(folder, f"{layout.DEPENDENCIES}/{pin.name}"), pin.overlay
+        )
+        for pin in pins
+    }
+    own = {p: f for p, f in folder.items() if not p.startswith(f"{layout.DEPENDENCIES}/")}
+    seed = {"templates/": tree.File(b"")} if tree.under(own, "templates") else {}
+    theirs = vendor.vendor(seed, plugins, root, Report())
+    for thing in {"/".join(path.split("/")[:2]) for path in theirs if "/" in path}:
+        if thing.startswith("skills/"):
+            if not tree.changed(tree.under(own, thing), tree.under(theirs, thing)):
+                own = {path: file for path, file in own.items() if not path.startswith(thing + "/")}
+        elif (
+            thing in own and thing not in layout.HOOK_FILES and tree.same(own[thing], theirs[thing])
+        ):
+            del own[thing]
+
+    if brought := layout.servers(theirs):
+        mcp = layout.json_at(own, layout.MCP_FILE)
+        kept = {k: v for k, v in servers.declared(mcp).items() if brought.get(k) != v}
+        own = _saved(own, layout.MCP_FILE, kept and mcp | {"mcpServers": kept})
+    if hooked := layout.json_at(theirs, *layout.HOOK_FILES):
+        events = {
+            event: [group for group in as_list(groups) if group not in hooked.get(event, ())]
+            for event, groups in layout.hook_events(layout.json_at(own, *layout.HOOK_FILES)).items()
+        }
+        path = layout.first_of(own, layout.HOOK_FILES)
+        own = _saved(own, path, {event: groups for event, groups in events.items() if groups})
+    return own
+
+
+def _saved(folder: Tree, path: str, value: dict[str, Any]) -> Tree:
+    """A file with nothing left in it goes, but one that does not parse is the user's to mend."""
+    if not layout.json_at(folder, path):
+        return folder
+    return documents.save(folder, path, value) if value else _less(folder, path)
+
+
+def _less(folder: Tree, path: str) -> Tree:
+    return {each: file for each, file in folder.items() if each != path}
+
+
+def _with_token(folder: Tree, root: str) -> Tree:
+    """Undo `plugin_root.expand`, in whichever quotes it wrote the path."""
+    quoted = [plugin_root.in_shell(quote + _TOKEN, root)[1:] for quote in "\"'"]
+
+    def unbake(text: str) -> str:
+        for spelling in (shlex.quote(root), *quoted, root):
+            text = text.replace(spelling, _TOKEN)
+        return text
+
+    for path in (layout.MCP_FILE, *layout.HOOK_FILES):
+        if document := layout.json_at(folder, path):
+            folder = documents.save(folder, path, plugin_root.map_strings(document, unbake))
+    baked = root.encode()
+    return {
+        path: file._replace(data=file.data.replace(baked, _TOKEN.encode()))
+        if path.endswith(".md")
+        else file
+        for path, file in folder.items()
+    }
+
+
+def _without_secrets(folder: Tree) -> tuple[Tree, list[str]]:
+    """A server inherits the launch's environment, so a variable needs only to be asked for."""
+    mcp, dropped, variables = layout.json_at(folder, layout.MCP_FILE), [], []
+    for name, server in servers.declared(mcp).items():
+        for table, key in list(secrets.written_out(server)):
+            del server[table][key]
+            dropped.append(f"the value of `{key}` in the server `{name}`")
+            variables += [key] * (table == "env")
+    if dropped:
+        folder = documents.save(folder, layout.MCP_FILE, mcp)
+    return servers.with_variables(folder, variables, Report()), dropped
+
+
+def _findable(written: Any, pins: tuple[Pin, ...], session: Session) -> Any:
+    """A bare name meant a neighbour of the original, and the copy has no neighbours."""
+    fields = as_object(written) or {"name": as_text(written).partition("@")[0]}
+    pin = next((each for each in pins if each.name == fields.get("name")), None)
+    if not pin or (fields.get("source") and pin.kind != "folder"):
+        return written
+    fields = {key: value for key, value in fields.items() if key not in ("source", "marketplace")}
+    for market, source in catalog.added(session).items():
+        if source == pin.marketplace:
+            return fields | {"marketplace": market}
+    return fields | {"source": pin.url + (f":{pin.folder}" if pin.folder else "")}
