@@ -1,12 +1,17 @@
 """Checking a machine and its profiles."""
 
+from collections.abc import Iterator
 from typing import Unpack
 
-from pt import diagnosis, installed
+from pt import diagnosis, installed, layout, tree
 from pt.api import begin
 from pt.diagnosis import Trouble
 from pt.errors import PtError
+from pt.installed import Installed
+from pt.plan import placing
 from pt.plan.applying import current_lock
+from pt.routines import record
+from pt.routines.record import Record
 from pt.session import Options
 
 
@@ -19,6 +24,29 @@ def doctor(name: str = "", **options: Unpack[Options]) -> list[Trouble]:
         except PtError as error:
             return [*troubles, Trouble("error", "pt", error.message, error.hint)]
         troubles += diagnosis.of_home()
+        try:
+            state = record.read()
+        except PtError as error:
+            troubles.append(Trouble("error", "routines", error.message, error.hint))
+            state = Record()
+        if state.profile and not name and state.profile not in installed.names(lock):
+            troubles.append(
+                Trouble("warning", state.profile, "it is in use, but gone", "run `pt off`")
+            )
+        if state.written and not state.profile:
+            troubles.append(Trouble("warning", "routines", "cron lines remain", "run `pt off`"))
         for each in [installed.find(name, lock)] if name else installed.names(lock):
-            troubles += diagnosis.of_profile(installed.inspect(each, lock))
+            live = installed.inspect(each, lock)
+            troubles += [*diagnosis.of_profile(live), *_of_routines(live, state)]
     return troubles
+
+
+def _of_routines(live: Installed, state: Record) -> Iterator[Trouble]:
+    base = (placing.base_of(live) or {}) if live.edited else {}
+    scheduled = state.profile == live.name and state.runners
+    if not (scheduled or tree.under(base, layout.ROUTINES)):
+        return
+    from pt.routines import drift
+
+    found = [*drift.of_files(live, base), *(drift.of_schedule(live, state) if scheduled else ())]
+    yield from (Trouble("warning", live.name, message, mend) for message, mend in found)

@@ -1,6 +1,7 @@
 """Looking closely at one profile: what it is, and how it differs."""
 
 import difflib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Unpack
 
@@ -8,18 +9,20 @@ from index_schema.manifest import Profile
 from pt import history, installed, layout, lockfile, permissions, tree
 from pt.api import begin
 from pt.api.listing import settled_lock
+from pt.api.routines import Scheduled, standing
 from pt.errors import NotFound, PtError
 from pt.installed import Installed, State
 from pt.lockfile import Entry
 from pt.permissions import Grant
 from pt.plan import placing
 from pt.plankjson import as_list, as_object, as_text
+from pt.routines import record
 from pt.session import Options, Session
 from pt.tree import File, Tree
 
 
 class Field(NamedTuple):
-    """One key of the `profile` block, and who gave it its value."""
+    """A setting or a key of the `profile` block, and who gave it its value."""
 
     key: str
     value: Any
@@ -49,6 +52,8 @@ class Details(NamedTuple):
     tokens: int
     fields: list[Field]
     generations: list[Kept]
+    in_use: bool
+    routines: list[Scheduled]
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict() | {
@@ -56,6 +61,7 @@ class Details(NamedTuple):
             "entry": self.entry and lockfile.to_table(self.entry),
             "permissions": [grant.to_json() for grant in self.permissions],
             "fields": [field._asdict() for field in self.fields],
+            "routines": [routine.to_json() for routine in self.routines],
             "generations": [
                 kept._asdict() | {"folder": str(kept.folder)} for kept in self.generations
             ],
@@ -81,6 +87,7 @@ def show(name: str) -> Details:
     live = installed.inspect(past or installed.find(name, lock), lock)
     files = tree.follow_links(live.tree or {}, live.folder)
     manifest, prompt = layout.manifest(files), layout.prompt(files)
+    state = record.read()
     return Details(
         live.name,
         live.version,
@@ -95,6 +102,8 @@ def show(name: str) -> Details:
         layout.tokens(prompt),
         _fields(live, layout.profile_block(manifest)),
         [_kept(generation) for generation in history.generations(live.name)],
+        state.profile == live.name,
+        _routines(live.name, files, state),
     )
 
 
@@ -175,7 +184,29 @@ def _fields(live: Installed, block: dict[str, Any]) -> list[Field]:
             fields.append(
                 Field(key, block.get(key, default), "manifest" if key in block else "default")
             )
-    return fields + [Field(key, value, "user") for key, value in choices.settings.items()]
+    return fields + _settings(live.name, choices)
+
+
+def _settings(name: str, choices: lockfile.Choices) -> list[Field]:
+    """With no package at hand, only the values that the user stored."""
+    from pt.api.configuring import settings
+
+    with suppress(PtError):
+        found = settings(name, offline=True)
+        return [
+            Field(each.key, found.value(each), "user" if each.key in found.values else "default")
+            for each in found.settings
+        ]
+    return [Field(key, value, "user") for key, value in choices.settings.items()]
+
+
+def _routines(name: str, files: Tree, state: record.Record) -> list[Scheduled]:
+    if not tree.under(files, layout.ROUTINES):
+        return []
+    from pt.routines import jobs, scheduling
+
+    runners = (state.profile == name and state.runners) or scheduling.runners()
+    return standing(name, jobs.of(files, runners), state)
 
 
 def _kept(generation: history.Generation) -> Kept:

@@ -4,13 +4,24 @@ Each step takes a tree and a report, and returns a tree. Install refuses a build
 an error, and `pt validate` prints the same report, so what validates installs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pt import formats, tree
-from pt.build import components, hooks, plugin_root, profile, servers, vendor
+from pt import formats, layout, tree
+from pt.build import (
+    components,
+    hooks,
+    plugin_root,
+    policy,
+    profile,
+    prompts,
+    servers,
+    settings,
+    vendor,
+)
 from pt.findings import Report
-from pt.lockfile import Choices
+from pt.lockfile import Choices, Value
+from pt.plankjson import as_text
 from pt.tree import Tree
 
 
@@ -40,10 +51,37 @@ def build(
     folder = native(package, report)
     if report.at_level("error"):
         return folder
-    folder = check(folder, report)
+    written = layout.prompt(folder)
+    folder = check(render(folder, package.name, choices.settings, report), report)
+    if layout.prompt(folder) != written:
+        folder = prompts.without_budget(folder)
+    folder = policy.apply(folder, choices.allow, choices.deny)
     folder = plugin_root.expand(folder, root)
     plugins = {each.name: components.with_overlay(each.tree, each.overlay) for each in dependencies}
     return vendor.vendor(folder, plugins, root, report)
+
+
+def render(package: Tree, name: str, stored: Mapping[str, Value], report: Report) -> Tree:
+    """Put the user's settings into a native package.
+
+    The schema is left out of the result, which is thus no template: built again, it stays as it is.
+    """
+    known = settings.declared(package, report)
+    values = settings.chosen(known, stored, report)
+    filler = None
+    if settings.SCHEMA in package:
+        manifest = layout.manifest(package)
+        title = as_text(layout.profile_block(manifest).get("displayName"))
+        filler = settings.Filler(
+            known, values, title or as_text(manifest.get("name")) or name, report
+        )
+    folder = prompts.compose(package, settings.language_of(known, values), filler, report)
+    if tree.under(folder, layout.ROUTINES):
+        from pt.build import routines
+
+        folder = routines.render(folder, filler, report)
+    schemas = {settings.SCHEMA, *settings.translations(folder, settings.SCHEMA).values()}
+    return {path: file for path, file in folder.items() if path not in schemas}
 
 
 def check(folder: Tree, report: Report) -> Tree:

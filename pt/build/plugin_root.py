@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pt import layout
-from pt.build import documents
+from pt.build import documents, shell
 from pt.plankjson import as_list, as_object, as_text, object_in
 from pt.tree import Tree
 
@@ -52,25 +52,13 @@ def in_hooks(value: Any, root: str) -> Any:
 
 def in_shell(command: str, root: str) -> str:
     """Expand so that the path stays one word of text, whatever quotes are open around it."""
-    opened = [""]
 
-    def one(match: re.Match[str]) -> str:
-        token, quote = match[0], opened[-1]
-        if "CLAUDE" in token:
-            escape, token = ("\\", token[1:]) if token[0] == "\\" else ("", token)
-            if quote == "'":
-                return escape + root.replace("'", "'\\''")
-            return re.sub(r'["$`\\]', r"\\\g<0>", root) if quote == '"' else shlex.quote(root)
+    def word(_: str, quote: str) -> str:
         if quote == "'":
-            if token.endswith("'"):
-                opened.pop()
-        elif (quote, token) in (('"', '"'), ("$(", ")"), ("`", "`")):
-            opened.pop()
-        elif token in ('"', "$(", "`") or (token == "'" and quote != '"'):
-            opened.append(token)
-        return token
+            return root.replace("'", "'\\''")
+        return re.sub(r'["$`\\]', r"\\\g<0>", root) if quote == '"' else shlex.quote(root)
 
-    return re.sub(rf"\\?(?:{_ROOT})|\\.|\$\(|[\"'`)]", one, command, flags=re.S)
+    return shell.rewrite(command, _ROOT, word)
 
 
 def script_index(server: dict[str, Any]) -> int | None:

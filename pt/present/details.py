@@ -1,11 +1,14 @@
-"""The result of `pt show`."""
+"""The results of `pt show` and `pt config`."""
 
 import json
 from collections.abc import Iterator
 
 from pt import console, paths, permissions
+from pt.api.configuring import Configuration
+from pt.api.routines import Scheduled
 from pt.api.show import Details
-from pt.lockfile import Entry, Pin
+from pt.build.settings import as_word
+from pt.lockfile import Entry, Pin, Value
 from pt.present.plans import rows
 
 
@@ -14,7 +17,8 @@ def show(details: Details) -> None:
     if details.description:
         console.out(details.description)
     entry = details.entry
-    facts = [("state", details.state + ", pinned" * bool(entry and entry.pinned))]
+    marks = ", pinned" * bool(entry and entry.pinned) + ", in use" * details.in_use
+    facts = [("state", details.state + marks)]
     facts += [("source", paths.pretty(details.source)), ("folder", paths.pretty(details.folder))]
     if entry:
         facts += [
@@ -32,9 +36,10 @@ def show(details: Details) -> None:
     settings = [
         (field.key, f"{field.origin:8}  {_brief(field.value)}")
         for field in details.fields
-        if field.origin != "default" or field.value not in (None, {})
+        if field.origin != "default" or field.value not in (None, {}, "")
     ]
     section("Settings", rows(settings))
+    section("Routines", rows([(each.job.name, _routine(each)) for each in details.routines]))
     kept = [
         (
             str(each.number),
@@ -44,6 +49,27 @@ def show(details: Details) -> None:
         for each in reversed(details.generations)
     ]
     section("Generations", rows(kept))
+
+
+def configuration(found: Configuration) -> None:
+    """Each setting as `key = value`, with what it is for under it; then the tools."""
+    if not found.settings:
+        console.out(f"{found.name} has no settings")
+    for each in found.settings:
+        default = "none" if each.default is None else _quoted(each.default)
+        if each.key in found.values:
+            console.out(
+                f"= {_quoted(found.values[each.key])}  (default: {default})", "bold", each.key
+            )
+        else:
+            console.out(f"= {default}", "bold", each.key)
+        about = [each.title, each.description, f"Takes {each.takes}" if each.enum else ""]
+        if text := ". ".join(part.strip().removesuffix(".") for part in about if part.strip()):
+            console.out(text + ".", lead=" ")
+    unused = [(key, _quoted(value)) for key, value in found.unused.items()]
+    section("Kept, but of no use to this version", rows(unused))
+    policy = [("has", found.tools or ["none"]), ("allow", found.allow), ("deny", found.deny)]
+    section("Tools", rows([(label, " ".join(names)) for label, names in policy if names]))
 
 
 def section(title: str, lines: list[str]) -> None:
@@ -66,6 +92,17 @@ def _tree(entry: Entry, pin: Pin, indent: str, drawn: set[str]) -> Iterator[str]
         yield f"{indent}{'└──' if last else '├──'} {title} ({origin})"
         if not again and len(indent) < 400:
             yield from _tree(entry, child, indent + ("    " if last else "│   "), drawn)
+
+
+def _routine(routine: Scheduled) -> str:
+    log = f"log: {paths.pretty(routine.log)}"
+    if routine.job.obstacle:
+        return f"off: {routine.off}"
+    return f"{routine.job.schedule}  {f'off: {routine.off}' if routine.off else 'on'}; {log}"
+
+
+def _quoted(value: Value) -> str:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else as_word(value)
 
 
 def _brief(value: object) -> str:

@@ -1,0 +1,193 @@
+"""A profile's settings and tool policy, and the built-in runner's defaults."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple, Unpack
+
+from pt import build, config, installed, layout, locking, providers, resolve, tree
+from pt.api import begin
+from pt.api.listing import settled_lock
+from pt.build import policy
+from pt.build import settings as schema
+from pt.build.settings import Setting
+from pt.errors import NotFound, PtError, UsageError, did_you_mean
+from pt.findings import Report
+from pt.installed import Installed
+from pt.lockfile import Choices, Entry, Lock, Value
+from pt.plan import building, placing
+from pt.plan.applying import execute
+from pt.plan.model import Plan
+from pt.resolve import Resolved
+from pt.routines import record
+from pt.session import Options, Session
+
+
+class Configuration(NamedTuple):
+    """`values` are the user's that take effect, and `unused` those that this version cannot use."""
+
+    name: str
+    settings: list[Setting]
+    values: dict[str, Value]
+    unused: dict[str, Value]
+    tools: list[str]
+    allow: tuple[str, ...]
+    deny: tuple[str, ...]
+
+    def value(self, setting: Setting) -> Value | None:
+        return self.values.get(setting.key, setting.default)
+
+    def to_json(self) -> dict[str, Any]:
+        rows = [
+            each._asdict() | {"value": self.value(each), "set": each.key in self.values}
+            for each in self.settings
+        ]
+        return self._asdict() | {"settings": rows}
+
+
+def settings(name: str, **options: Unpack[Options]) -> Configuration:
+    """What can be set for a profile, and what has been."""
+    live, entry = _configurable(name, settled_lock())
+    with begin(options) as session:
+        package = build.native(_package(entry, session).package.ingredient, Report())
+    known, stored = schema.declared(package, Report()), entry.choices.settings
+    values = schema.chosen(known, stored, Report())
+    manifest = layout.manifest(tree.follow_links(live.tree or {}, live.folder))
+    return Configuration(
+        live.name,
+        schema.labelled(package, known, schema.language_of(known, values)),
+        values,
+        {key: value for key, value in stored.items() if key not in values},
+        layout.builtin_tools(layout.profile_block(manifest)),
+        entry.choices.allow,
+        entry.choices.deny,
+    )
+
+
+def configure(
+    name: str,
+    values: Mapping[str, Value] | None = None,
+    *,
+    unset: Sequence[str] = (),
+    allow: Sequence[str] = (),
+    deny: Sequence[str] = (),
+    unset_tools: Sequence[str] = (),
+    **options: Unpack[Options],
+) -> Plan:
+    """Change settings and the tool policy, all or none of them, and rebuild the profile.
+
+    A value may be text, as it would be typed. `unset_tools` takes back an `allow` or a `deny`.
+    """
+    allow, deny, unset_tools = map(_tool_names, (allow, deny, unset_tools))
+    policy.expand([*allow, *deny])
+
+    def decide(lock: Lock) -> Plan:
+        live, entry = _configurable(name, lock)
+        resolved = _package(entry, session)
+        known = schema.declared(build.native(resolved.package.ingredient, Report()), Report())
+        stored = _patched(live.name, entry.choices.settings, known, values or {}, unset)
+        choices = Choices(stored, *_policy(live.name, entry.choices, allow, deny, unset_tools))
+        built = building.build_profile(live.name, resolved, entry._replace(choices=choices))
+        change = placing.upgrade(live, built, "configure", session)
+        if change.folder is not None and (state := record.read()).profile == live.name:
+            from pt.routines import scheduling
+
+            folder = tree.follow_links(change.folder, live.folder)
+            scheduling.ask(live.name, scheduling.widened(live, folder, state), session)
+        beaten = [word for word in allow if policy.expand([word]) & policy.denied(choices.deny)]
+        notes = [f"a deny wins over `--allow {word}`; `--unset-tool` lifts it" for word in beaten]
+        return Plan((change,), notes=tuple(notes))
+
+    with begin(options) as session:
+        return execute(decide, session)
+
+
+def configure_chat(
+    values: Mapping[str, str] | None = None,
+    *,
+    unset: Sequence[str] = (),
+    **options: Unpack[Options],
+) -> dict[str, str]:
+    """Change the built-in runner's defaults, all or none of them. Returns the defaults."""
+    changes: dict[str, str | None] = dict(
+        providers.default(*pair) for pair in (values or {}).items()
+    )
+    for key in map(providers.key_of, unset):
+        _refuse_both(key, changes.get(key) is not None)
+        changes[key] = None
+    saved = {key: value for key, value in config.texts("chat").items() if key in providers.KEYS}
+    after = {key: value for key, value in (saved | changes).items() if value is not None}
+    with begin(options) as session:
+        if after != saved and not session.dry_run:
+            with locking.exclusive(session):
+                config.edit("chat", changes)
+    return after
+
+
+def _configurable(name: str, lock: Lock) -> tuple[Installed, Entry]:
+    live = installed.inspect(installed.find(name, lock), lock)
+    if live.tree is None:
+        raise NotFound(f"the folder of `{live.name}` is gone", "`pt sync` brings it back")
+    if not live.entry or live.state == "unmanaged":
+        raise PtError(f"pt did not install `{live.name}`", f"`pt update {live.name}` takes it over")
+    return live, live.entry
+
+
+def _package(entry: Entry, session: Session) -> Resolved:
+    """The locked packages; for an editable profile, its folder as it is now, if it is there."""
+    changed = False
+    if entry.editable:
+        with suppress(NotFound):
+            changed = not resolve.folders_unchanged(entry, session)
+    if changed:
+        return resolve.again(entry.pin, session, keep=entry.dependencies)
+    return resolve.restore(entry, session)
+
+
+def _patched(
+    name: str,
+    stored: Mapping[str, Value],
+    known: Mapping[str, Setting],
+    values: Mapping[str, Value],
+    unset: Sequence[str],
+) -> dict[str, Value]:
+    given = {_key(name, key, known): value for key, value in values.items()}
+    dropped = {_key(name, key, [*known, *stored]) for key in unset}
+    patched = {key: value for key, value in stored.items() if key not in dropped}
+    for key, value in given.items():
+        _refuse_both(key, key in dropped)
+        try:
+            patched[key] = known[key].accept(value)
+        except ValueError as error:
+            message = f"{error}, not `{schema.as_word(value)[:80]}`"
+            raise PtError(message, f"nothing was changed; see `pt config {name}`") from None
+    return patched
+
+
+def _key(name: str, typed: str, known: Collection[str]) -> str:
+    if found := installed.match(typed.replace("-", "_"), list(known)):
+        return found
+    otherwise = f"`pt config {name}` lists them" if known else "its package declares none"
+    if typed.strip().lower().replace("-", "_") in providers.KEYS:
+        otherwise = "for the built-in runner's, leave out the profile's name"
+    raise NotFound(f"`{name}` has no setting `{typed}`", did_you_mean(typed, known, otherwise))
+
+
+def _refuse_both(key: str, both: bool) -> None:
+    if both:
+        raise UsageError(f"`{key}` is both set and unset", "drop one of the two")
+
+
+def _tool_names(typed: Iterable[str]) -> list[str]:
+    return [word.strip().casefold() for words in typed for word in words.split(",")]
+
+
+def _policy(
+    name: str, old: Choices, allow: Sequence[str], deny: Sequence[str], unset: Sequence[str]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    had_allow, had_deny = set(_tool_names(old.allow)), set(_tool_names(old.deny))
+    for word in unset:
+        if word not in (had := had_allow | had_deny):
+            hint = f"name one of: {', '.join(sorted(had))}" if had else "there is none to take back"
+            raise NotFound(f"you have not allowed or denied `{word}` for `{name}`", hint)
+    allowed, denied = (had_allow - {*unset}) | {*allow}, (had_deny - {*unset}) | {*deny}
+    return tuple(sorted(allowed)), tuple(sorted(denied))

@@ -1,0 +1,149 @@
+"""Choosing the profile in use, and scheduling its routines."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+
+from pt import installed, layout, paths
+from pt.api import begin
+from pt.api.listing import settled_lock
+from pt.errors import Declined, NotFound, PtError
+from pt.plankjson import as_list, as_object, as_text
+from pt.routines import record
+from pt.routines.record import Record
+
+if TYPE_CHECKING:
+    from pt.routines.jobs import Job
+    from pt.session import Options
+    from pt.tree import Tree
+
+
+class Scheduled(NamedTuple):
+    """One routine. It is on unless `off` gives a reason. `edited` is the user's own cron line."""
+
+    job: "Job"
+    off: str
+    log: Path
+    edited: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        state = {"scheduled": not self.off, "reason": self.off, "edited_line": self.edited}
+        return self.job.to_json() | state | {"log": str(self.log)}
+
+
+class InUse(NamedTuple):
+    """`asked` tells whether the user was shown the routines and asked about them."""
+
+    name: str
+    routines: list[Scheduled]
+    notes: list[str]
+    asked: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        routines = [each.to_json() for each in self.routines]
+        return {"name": self.name, "routines": routines, "notes": self.notes}
+
+
+class TurnedOff(NamedTuple):
+    """`name` is empty when no profile was in use."""
+
+    name: str
+    routines: list[str]
+
+
+def active_profile() -> str:
+    """The profile that a bare `pt run` launches; empty when there is none."""
+    return record.read().profile
+
+
+def use(
+    name: str, *, force: bool = False, routines: bool = True, **options: "Unpack[Options]"
+) -> InUse:
+    """Put a profile in use and, with the user's consent, schedule its routines.
+
+    A user who declines still has the profile in use. `force` replaces another that is in use.
+    """
+    from pt import locking
+    from pt.routines import crontab, jobs, scheduling
+
+    lock = settled_lock()
+    live = installed.inspect(installed.find(name, lock), lock)
+    if live.tree is None:
+        raise NotFound(f"the folder of `{live.name}` is gone", "`pt sync` brings it back")
+    name, folder, runners = live.name, jobs.files_of(live), scheduling.runners()
+    earlier = _claim(name, force)
+    found = jobs.of(folder, runners)
+    fresh = scheduling.unagreed(found, earlier) if routines else []
+    agreed = {job.name: job.terms for job in found if routines and not job.obstacle}
+    if agreed:
+        crontab.Table()  # A crontab that cannot be read fails before the question, not after it.
+    with begin(options) as session:
+        try:
+            scheduling.ask(name, fresh, session)
+        except Declined:
+            agreed, routines = dict(earlier.agreed), bool(earlier.agreed)
+        state = Record(name, runners if routines else (), scheduling.environment(), agreed)
+        edited = {}
+        if not session.dry_run:
+            with locking.exclusive(session):
+                now = _claim(name, force)
+                state = state._replace(written=now.written, parked=now.parked)
+                edited = scheduling.settle(state, found, sweep=bool(agreed))
+        asked = bool(fresh) and not (session.yes or session.dry_run)
+    rows = [
+        row._replace(edited=next(iter(edited.get(crontab.key(name, row.job.name), ())), ""))
+        for row in standing(name, found, state)
+    ]
+    return InUse(name, rows, _cautions(folder, rows), asked)
+
+
+def off(**options: "Unpack[Options]") -> TurnedOff:
+    """Unschedule every routine, and leave no profile in use. `use` brings it all back."""
+    from pt import locking
+    from pt.routines import crontab, scheduling
+
+    state = record.read()
+    lines = crontab.Table().own() if state.written or crontab.is_installed() else {}
+    with begin(options) as session:
+        if not session.dry_run and (state.profile or state.written or lines):
+            with locking.exclusive(session):
+                state = record.read()
+                scheduling.settle(state.idle(), [], sweep=True)
+    return TurnedOff(state.profile, sorted(key.rpartition(" ")[2] for key in lines))
+
+
+def standing(name: str, found: "list[Job]", state: Record) -> list[Scheduled]:
+    """How each of a profile's routines stands, by pt's record."""
+    agreed = state.agreed if state.profile == name else {}
+    waiting = f"`pt use {name}` schedules it"
+    return [
+        Scheduled(
+            job,
+            job.obstacle or ("" if job.terms.within(agreed.get(job.name)) else waiting),
+            record.log_path(name, job.name),
+        )
+        for job in found
+    ]
+
+
+def _claim(name: str, force: bool) -> Record:
+    """The record, with no consent in it but that given to this profile."""
+    state = record.read()
+    if state.profile == name:
+        return state
+    if state.profile and not force and (paths.profiles() / state.profile).is_dir():
+        hint = "pass `--force` to replace it, or run `pt off` first"
+        raise PtError(f"`{state.profile}` is in use, and only one profile can be", hint)
+    return state.idle()
+
+
+def _cautions(folder: "Tree", rows: list[Scheduled]) -> list[str]:
+    from pt import programs
+
+    runners = {row.job.terms.runner for row in rows if not row.off}
+    declared = as_list(layout.manifest(folder).get("requiresEnv")) if runners else []
+    needs = [as_text(as_object(variable).get("name")) for variable in declared]
+    needs += ["the model server's API key, if it takes one"] if "chat" in runners else []
+    notes = [f"cron lacks your environment; set in `crontab -e`: {', '.join(needs)}"] * bool(needs)
+    if "plank" in runners and not programs.plank():
+        notes.append(f"plank is not installed, so routines will fail; {programs.INSTALL_PLANK}")
+    return notes

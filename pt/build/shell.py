@@ -1,0 +1,44 @@
+"""Putting text into a shell command, where what must be written depends on the open quotes."""
+
+import re
+from collections.abc import Callable
+
+_SYNTAX = r"\\.|\$\(\(?|(?<![^\s;])#|[\"'`()\n]"
+_CLOSERS = {"'": "'", '"': '"', "`": "`", "#": "\n", "(": ")", "((": ")"}
+
+
+def rewrite(command: str, pattern: str, word: Callable[[str, str], str]) -> str:
+    """Replace each match of `pattern` with `word(match, quote)`.
+
+    `quote` is what was opened last: `'`, `"`, a backtick, `(`, `((` for arithmetic, `#`, or "".
+    """
+    opened = [""]
+
+    def one(match: re.Match[str]) -> str:
+        token, quote = match[0], opened[-1]
+        if match["wanted"]:
+            return "\\" * (token[0] == "\\" and quote == "'") + word(match["wanted"], quote)
+        literal = quote in ("'", "#")  # Within these, even a backslash is text.
+        if (token[-1] if literal else token) == _CLOSERS.get(quote):
+            opened.pop()
+        elif not literal:
+            opened.extend(_opens(token, quote))
+        return token
+
+    return re.sub(rf"\\?(?P<wanted>{pattern})|{_SYNTAX}", one, command, flags=re.S)
+
+
+def reference(variable: str, quote: str) -> str:
+    """A variable's value as one word. No shell reads a value as code, even if `quote` is wrong."""
+    bare = f"${{{variable}}}"
+    return bare if quote in ('"', "((") else f"'\"{bare}\"'" if quote == "'" else f'"{bare}"'
+
+
+def _opens(token: str, quote: str) -> list[str]:
+    if token == "$((":
+        return ["((", "(("]
+    if token in ("$(", "`"):
+        return [token[-1]]
+    if quote == "((":
+        return ["(("] if token == "(" else []
+    return [token] if quote != '"' and token in _CLOSERS else []

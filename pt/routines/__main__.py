@@ -1,0 +1,29 @@
+"""What a cron line calls: `python -P -m pt.routines NAME ROUTINE`."""
+
+import re
+import signal
+import sys
+
+from pt import console, layout
+from pt.errors import PtError
+from pt.routines.running import run
+
+
+def main(arguments: list[str]) -> int:
+    """Prints only what could not go into the routine's log, since cron mails what is printed."""
+    match arguments:
+        case [name, routine] if not layout.name_problem(name) and re.fullmatch(r"[\w.-]+", routine):
+            try:
+                return run(name, routine)
+            except OSError as error:
+                console.fail(PtError(f"could not run `{routine}` of `{name}`: {error}"))
+                return 1
+    console.fail(PtError("name a profile and one of its routines", "`pt use NAME` lists them"))
+    return 2
+
+
+if __name__ == "__main__":
+    console.prepare_streams()
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,50 @@
+"""Where routines have drifted from their package, or from what is scheduled."""
+
+from collections.abc import Iterator
+
+from pt import tree
+from pt.errors import PtError
+from pt.installed import Installed
+from pt.routines import crontab, jobs, scheduling
+from pt.routines.record import Record
+from pt.tree import Tree
+
+Drift = tuple[str, str]
+"""What is amiss, and how to mend it."""
+
+
+def of_files(live: Installed, base: Tree) -> Iterator[Drift]:
+    """The routines whose file is not the one in `base`, the build that the folder began as."""
+    changed = tree.changed(base, live.tree or {})
+    for job in jobs.of(base, ("plank",)):
+        if job.path in changed:
+            yield (
+                f"you edited the routine `{job.name}`, so updates and settings pass it over",
+                f"`pt diff {live.name}` shows how it differs; undo that to follow the package",
+            )
+
+
+def of_schedule(live: Installed, state: Record) -> Iterator[Drift]:
+    """What keeps the routines of the profile in use from running as they are written."""
+    use = f"run `pt use {live.name}`"
+    found = jobs.of(jobs.files_of(live), state.runners)
+    for job in scheduling.unagreed(found, state):
+        yield f"the routine `{job.name}` is off until you accept what it runs", use
+    for job in found:
+        if job.obstacle and job.name in state.agreed:
+            yield f"the routine `{job.name}` is off: {job.obstacle}", f"mend that, then {use}"
+    try:
+        wanted = scheduling.wanted_lines(state, found)
+        own = crontab.Table().own() if wanted else {}
+    except PtError as error:
+        yield error.message, error.hint
+        return
+    for key, want in wanted.items():
+        have, name = own.get(key, []), key.rpartition(" ")[2]
+        if not have:
+            yield f"the routine `{name}` has no line in your crontab", use
+        elif scheduling.is_edited(have, state.written.get(key), want):
+            mend = f"to follow the package, delete it with `crontab -e` and {use}"
+            yield f"you edited the cron line of `{name}`, so updates and settings leave it", mend
+        elif have != [want]:
+            yield f"the cron line of `{name}` is out of date", use

@@ -1,0 +1,70 @@
+"""The tools that a routine really has when nobody is there, under each runner.
+
+Alone, `allowed_tools` is the routine's whole list. Beside a `permission_mode` it has APX's meaning:
+a mode guards only the tools that act, and `permiso` lets the listed ones through.
+"""
+
+from typing import NamedTuple
+
+from pt import layout
+from pt.build.routines import Routine
+from pt.plankjson import as_list, as_object, as_text
+from pt.tree import Tree
+
+HARMLESS = (
+    *("read", "more", "search", "list", "glob", "view_image", "skill", "task", "ask", "compact"),
+    *("recall", "remember", "EnterPlanMode", "ExitPlanMode"),
+)
+CHAT_UNASKED = ("read", "more", "search", "list", "glob", "skill")
+CHAT_ASKING = ("write", "edit", "bash", "visit_page")
+_SERVER = "mcp__"
+
+
+class Toolset(NamedTuple):
+    """`flags` make the runner keep to `tools`."""
+
+    runner: str
+    tools: tuple[str, ...]
+    flags: tuple[str, ...] = ()
+
+
+def choose(routine: Routine, folder: Tree, runners: tuple[str, ...]) -> Toolset:
+    """The first runner that can keep the routine's restriction. Raises ValueError if none can."""
+    offered = of_profile(folder)
+    excess = [tool for tool in offered if not _permits(routine, tool)]
+    if runners[0] == "plank" and not excess:
+        return Toolset("plank", offered)
+    if "chat" not in runners:
+        listed = " ".join(excess[:6]) + (f" and {len(excess) - 6} more" if excess[6:] else "")
+        raise ValueError(f"it must not have {listed}, which plank cannot take away for one run")
+
+    # The built-in runner runs no hook, so it denies every call that one would have guarded.
+    guarded = any(event == "PreToolUse" for event, _, _ in layout.hooks(folder))
+    named = CHAT_ASKING if routine.permission_mode == "total" else routine.allowed_tools or ()
+    unasked = {*CHAT_UNASKED, *(tool for tool in CHAT_ASKING if tool in named)}
+    usable = [tool for tool in offered if tool in unasked or tool.startswith(_SERVER)]
+    tools = () if guarded else tuple(tool for tool in usable if tool not in excess)
+    servers = [tool for tool in offered if tool.startswith(_SERVER)]
+    denied = [tool for tool in (*layout.BUILTIN_TOOLS, *servers) if tool not in tools]
+    allowed = [tool for tool in tools if tool in CHAT_ASKING]
+    flags = ["--tools-deny", ",".join(denied)]
+    flags += ["--tools-allow", ",".join(allowed)] if allowed else []
+    return Toolset("chat", tools, tuple(flags))
+
+
+def of_profile(folder: Tree) -> tuple[str, ...]:
+    """All that plank hands the agent: builtins, and each server and WASM module as one name."""
+    manifest = layout.manifest(folder)
+    modules = (as_text(as_object(module).get("id")) for module in as_list(manifest.get("wasm")))
+    return (
+        *layout.builtin_tools(layout.profile_block(manifest)),
+        *(_SERVER + name for name in layout.servers(folder)),
+        *(f"wasm:{module}" for module in modules),
+    )
+
+
+def _permits(routine: Routine, tool: str) -> bool:
+    mode, listed = routine.permission_mode, routine.allowed_tools
+    if mode is None:
+        return listed is None or tool in listed
+    return mode == "total" or tool in HARMLESS or (mode == "permiso" and tool in (listed or ()))
