@@ -30,10 +30,10 @@ def convert(draft: Draft) -> None:
     details = {key: manifest.get(key) for key in ("version", "description", "author")}
     draft.describe(manifest["id"], manifest["name"], **details)
     if (budget := manifest.get("promptbudgettokens")) is not None:
-        if type(budget) is not int or budget < 1:
+        if type(budget) not in (int, float) or budget < 1 or budget % 1:
             message = "`prompt_budget_tokens` should be a whole number above 0"
             draft.refuse(draft.find(_MANIFEST), message)
-        draft.manifest["promptBudgetTokens"] = budget
+        draft.manifest["promptBudgetTokens"] = int(budget)
 
     draft.lose("APX's own tools and commands")
     needs = as_object(manifest.get("requires"))

@@ -4,6 +4,7 @@ It starts empty and takes only what a converter names, so a stray `hooks.json` o
 which the original's host never ran, cannot come alive in plank.
 """
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -103,18 +104,13 @@ class Draft:
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def json(self, name: str) -> Any:
-        """A file's value, or None when it is absent or blank. Whole-line comments are skipped."""
-        text = re.sub(r"(?m)^[ \t]*//.*", "", self.text(name))
-        if not text.strip():
+        """A file's value, or None when there is no such file."""
+        if not (path := self.find(name)):
             return None
         try:
-            value, quirks = plankjson.parse(text.encode())
+            return parse_json(self.text(path).encode())
         except plankjson.JsonError as error:
-            self.refuse(self.find(name), f"not valid JSON: {error.reason}", line=error.line)
-        for quirk in (quirk for quirk in quirks if quirk.kind == "duplicate"):
-            message = f"the key `{quirk.detail}` stands twice"
-            self.refuse(self.find(name), message, line=quirk.line, hint="keep one of them")
-        return value
+            self.refuse(path, f"not valid JSON: {error.reason}", line=error.line)
 
     def yaml(self, name: str) -> Any:
         from pt import frontmatter
@@ -186,6 +182,21 @@ class Draft:
             self.report.add(LOST, "", f"not carried over: {'; '.join(self._lost)}")
         manifest = File(plankjson.dumps(self.manifest | {"profile": self.block}))
         return licences | self.files | {layout.MANIFESTS[0]: manifest}
+
+
+def parse_json(data: bytes) -> Any:
+    """JSON with no part that goes unread, bar whole-line comments. Raises JsonError."""
+    data = re.sub(rb"(?m)^[ \t]*//.*", b"", data.removeprefix(plankjson.BOM))
+    if not data.strip():
+        raise plankjson.JsonError("the file is empty")
+    value, quirks = plankjson.parse(data)
+    if twice := next((quirk for quirk in quirks if quirk.kind == "duplicate"), None):
+        raise plankjson.JsonError(f"the key `{twice.detail}` stands twice", twice.line)
+    try:
+        json.loads(data, strict=False)  # plank's dialect passes over what follows the value.
+    except json.JSONDecodeError as error:
+        raise plankjson.JsonError(error.msg.lower(), error.lineno) from None
+    return value
 
 
 def plain_key(key: Any) -> str:

@@ -9,6 +9,7 @@ from pt.plankjson import as_list, as_object
 
 _MANIFEST, _CONFIG = "distribution.yaml", "config.yaml"
 _UNCARRIED = ("approvals", "hooks", "plugins")
+_MEANT = {"file_ops": "file", "web_search": "search"}
 
 
 def convert(draft: Draft) -> None:
@@ -62,11 +63,15 @@ def _toolsets(draft: Draft, config: dict[str, Any], cli: Any) -> tuple[list[str]
     Hermes overlooks `tool_sets` and grants everything, but its author meant a limit, and the
     limit is no more than either of them would grant.
     """
+
+    def meant(names: Any) -> list[str]:
+        return [_MEANT.get(name, name) for name in draft.names(names, _CONFIG, "tool_sets")]
+
     listed, disabled = config.get("toolsets"), []
     if isinstance(listed, dict):
         halves = draft.fields(listed, _CONFIG)
-        disabled = draft.names(halves.pop("disabled", None), _CONFIG, "toolsets.disabled")
-        listed = halves.get("enabled", halves or None)
+        disabled = meant(halves.pop("disabled", None))
+        listed = meant(halves.get("enabled", halves)) if halves else None
     if cli is not None:
         return draft.names(cli, _CONFIG, "platform_toolsets.cli"), disabled
     return ["all"] if listed is None else draft.names(listed, _CONFIG, "toolsets"), disabled

@@ -17,11 +17,9 @@ _HOME = re.compile(r"""\$(?:HERMES_HOME\b|\{HERMES_HOME\})/?([^\s"']*)""")
 
 def convert(draft: Draft, configured: Any, enabled: list[str], disabled: list[str]) -> set[str]:
     """Write `.mcp.json`, and return the toolset names that stand for servers."""
-    document = draft.json(_FILE)
+    document = as_object(draft.text(_FILE).strip() and draft.json(_FILE))
     draft.leave_out_secrets(draft.find(_FILE), credentials.places(document))
-    shipped = as_object(as_object(document).get("mcp_servers")) or servers.declared(
-        as_object(document)
-    )
+    shipped = as_object(document.get("mcp_servers")) or servers.declared(document)
     declared = {str(name): each for name, each in (shipped | as_object(configured)).items()}
     toolsets = {name: {name, f"mcp-{name}"} for name in declared}
     # A toolset list that names some servers means only those.

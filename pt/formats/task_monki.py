@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any
 
 from pt import limits, plankjson
-from pt.formats.draft import Draft, slug
+from pt.formats.draft import Draft, parse_json, slug
 from pt.plankjson import as_object, as_text
 
 _MOST_RECORDS, _NAME_CHARACTERS, _DESCRIPTION_CHARACTERS, _INSTRUCTION_BYTES = 32, 80, 240, 16_384
@@ -22,7 +22,7 @@ def is_library(data: bytes) -> bool:
     if len(data) > limits.CATALOG.most:
         return False
     try:
-        records = _several(plankjson.parse(data).value)
+        records = _several(parse_json(data))
     except plankjson.JsonError:
         return b'"vectors"' not in data
     return any({"name", "instructions"} <= as_object(record).keys() for record in records)
@@ -30,7 +30,7 @@ def is_library(data: bytes) -> bool:
 
 def members(data: bytes) -> list[str]:
     try:
-        return list(_by_slug(_several(plankjson.parse(data).value)[:_MOST_RECORDS]))
+        return list(_by_slug(_several(parse_json(data))[:_MOST_RECORDS]))
     except plankjson.JsonError:
         return []
 

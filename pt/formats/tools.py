@@ -32,11 +32,9 @@ CLAUDE_CODE = {
 }
 HERMES_TOOLSETS = {
     "file": _FILES,
-    "file_ops": _FILES,
     "terminal": _SHELL,
     "web": _WEB,
     "search": ("google_search",),
-    "web_search": ("google_search",),
     "safe": _WEB,
     "debugging": _FILES + _SHELL + _WEB,
     "delegation": _DELEGATE,
