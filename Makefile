@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: demo test lint coverage bench kills generated
+.PHONY: demo test lint coverage wheel bench kills generated
 
 demo: $(READY)
 	$(BIN)/python -m tests.demo
@@ -19,6 +19,14 @@ lint: $(READY)
 
 coverage: $(READY)
 	$(BIN)/pytest -q -n auto --cov --cov-report=term-missing:skip-covered --cov-fail-under=90
+
+# Builds the wheel, and does the main job with it, with no extra and outside the checkout.
+wheel: $(READY)
+	rm -rf dist .tools/wheel
+	$(BIN)/python -m build --wheel >/dev/null
+	$(PYTHON) -m venv .tools/wheel
+	.tools/wheel/bin/pip install --quiet dist/*.whl
+	$(BIN)/python -m tests.demo .tools/wheel/bin/pt
 
 # PEERS=1 also installs and times the peers.
 bench: $(READY)

@@ -64,7 +64,9 @@ def run(
         env |= {"PT_GIT_USER": login[0], "PT_GIT_SECRET": login[1]}
 
     def attempt(prompt: bool = False) -> tuple[int, bytes, str]:
-        return _call([*start, *helper, *args], env, stdin, session, remote, watch, prompt)
+        is_ssh = remote and not remote.is_local and not remote.location.startswith("http")
+        with session.ssh_connections if is_ssh else session.connections:
+            return _call([*start, *helper, *args], env, stdin, session, remote, watch, prompt)
 
     status, output, said = attempt()
     if status and remote and "certificate" in said and (bundle := ca_bundle()):

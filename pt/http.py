@@ -83,7 +83,7 @@ def _attempt(
     session.ui.trace(f"GET {spec.location}")
     session.waiting.set()
     try:
-        with requests.Session() as client:
+        with session.connections, requests.Session() as client:
             client.mount("http://", _LoopbackOnly())
             response = client.get(
                 spec.location + (f"?{spec.query}" if spec.query else ""),

@@ -14,7 +14,8 @@ from pt.errors import Declined, PtError, Unanswered, UsageError
 T = TypeVar("T")
 R = TypeVar("R")
 Resolution = Literal["skip", "overwrite"]
-_WORKERS = 24
+# Many threads, so that profiles of one repository can share a request, but few connections.
+_WORKERS, _CONNECTIONS, _SSH_CONNECTIONS = 256, 24, 8
 
 
 class UI:
@@ -76,6 +77,8 @@ class Session:
         self.closed = False
         self.on_close: set[Callable[[], None]] = set()
         self.waiting = threading.Event()  # set once a request is under way
+        self.connections = threading.Semaphore(_CONNECTIONS)
+        self.ssh_connections = threading.Semaphore(_SSH_CONNECTIONS)  # sshd drops an 11th login
         self._answers: dict[Hashable, Any] = {}
         self._results: dict[Hashable, tuple[Any, PtError | None]] = {}
         self._working: dict[Hashable, threading.RLock] = {}

@@ -47,8 +47,13 @@ def test_a_graph_that_needs_backtracking_resolves(world):
     world.pt("install", depending(world, needs("a", "*"), needs("b")))
     assert locked(world) == {"a": "1.0.0", "b": "1.0.0", "c": "1.5.0"}
     assert (world.profiles / "hal/skills/c/SKILL.md").read_text().endswith("c 1.5.0\n")
-    drawn = "  ├── a 1.0.0 (o/a)\n  │   └── c 1.5.0 (o/c)\n  └── b 1.0.0 (o/b)\n      └── c 1.5.0 (above)\n"
-    assert drawn in world.pt("show", "hal").out
+    drawn = [
+        "  ├── a 1.0.0 (o/a)",
+        "  │   └── c 1.5.0 (o/c)",
+        "  └── b 1.0.0 (o/b)",
+        "      └── c 1.5.0 (above)",
+    ]
+    assert "\n".join(drawn) in world.pt("show", "hal").out
 
 
 def test_an_impossible_graph_is_explained(world):
@@ -136,7 +141,8 @@ def test_a_dependency_is_put_in_the_form_that_plank_reads(world):
             "description": "d",
             "hooks": {"Stop": [{"hooks": handlers}], "Notification": []},
         },
-        "more/folded/SKILL.md": "---\nname: folded\ndescription: >\n  two\n  lines\n---\nSee ${CLAUDE_PLUGIN_ROOT}/x\n",
+        "more/folded/SKILL.md": "---\nname: folded\ndescription: >\n  two\n  lines\n---\n"
+        "See ${CLAUDE_PLUGIN_ROOT}/x\n",
         "agents/helper.md": "helper",
         "commands/go.md": "go",
     }

@@ -182,6 +182,7 @@ def test_adoption_finds_the_base_in_history_and_keeps_the_edits(world, source):
     hal = as_plank_installs(world, versions[1], record)
     b.write(hal, {"prompt.md": versions[1]["prompt.md"].replace("line 0", "mine")})
 
+    world.setenv(GIT_DIR=b.Repo(world.work / "host").path / ".git")
     assert world.pt("outdated", "--json").json["profiles"][0]["status"] == "available"
     assert [file["path"] for file in world.pt("diff", "hal", "--json").json["files"]] == [
         "prompt.md"
@@ -267,8 +268,8 @@ def test_history_is_bounded_but_for_copies_with_edits(world, hal):
 def editor(world, *rounds):
     """An editor that runs one shell command each time it is opened, with the files as $1, $2…"""
     cases = "".join(f"{'x' * n}) {command};; " for n, command in enumerate(rounds, 1))
-    script = f'#!/bin/sh\nprintf x >> ~/rounds\necho "$@" > ~/opened\ncase $(cat ~/rounds) in {cases}esac\n'
-    world.program("my-editor", script)
+    record = 'printf x >> ~/rounds; echo "$@" > ~/opened'
+    world.program("my-editor", f"#!/bin/sh\n{record}\ncase $(cat ~/rounds) in {cases}esac\n")
     world.setenv(EDITOR="my-editor")
 
 

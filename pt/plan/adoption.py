@@ -98,8 +98,10 @@ def _commits_changing(repo: str, tip: str, folder: str) -> list[str]:
     import git
 
     states: dict[str, str] = {}
-    # GitDB reads the packs itself, so no git process sees this process's environment.
-    with git.Repo(repo, odbt=git.GitDB) as history, suppress(git.ODBError, ValueError):
+    with git.Repo(repo) as history, suppress(git.ODBError, ValueError):
+        # GitPython cannot unset what a git hook has set, but it can point it here.
+        here = {"GIT_DIR": repo, "GIT_COMMON_DIR": repo, "GIT_OBJECT_DIRECTORY": f"{repo}/objects"}
+        history.git.update_environment(**here)
         newest = git.Commit(history, bytes.fromhex(tip))
         for commit in chain([newest], newest.traverse()):
             with suppress(KeyError):

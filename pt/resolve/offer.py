@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from pt import spec as specs
@@ -34,7 +33,8 @@ class Candidate:
         self.offer, self._fetch = offer, fetch
         self._version, self._dependencies = version, dependencies
 
-    @cached_property
+    # No cached_property in this module: before Python 3.12 all instances would share one lock.
+    @property
     def package(self) -> Package:
         return self.offer.session.once(self, self._fetch)
 
@@ -78,30 +78,15 @@ class Offer:
             return self.catalog.opened.spec.location, self.asked.entry
         return self.spec.location.removesuffix(".git"), self.spec.folder
 
-    @cached_property
+    @property
     def default(self) -> Candidate:
         """What the source means with no range: its ref, default branch or latest release."""
-        if self._releases:
-            from pt.resolve.versions import parse
+        return self.session.once((self, "default"), self._default)
 
-            stable = (c for c in self.versions if (v := parse(c.version)) and not v.is_prerelease)
-            return next(stable, self.versions[0])
-        return Candidate(
-            self, lambda: take(self._opened, self.asked, self._listing, self._any_plugin)
-        )
-
-    @cached_property
+    @property
     def versions(self) -> list[Candidate]:
         """Releases or version tags, the newest first."""
-        from pt.resolve.versions import newest_first
-
-        if self._releases:
-            releases = {release.version: release for release in self._releases}
-            return [self._released(releases[version]) for version in newest_first(releases)]
-        if self.spec.kind != "git" or self.asked.ref or self.spec.page:
-            return []
-        tags = self._version_tags()
-        return [self._tagged(version, tags[version]) for version in newest_first(tags)]
+        return self.session.once((self, "versions"), self._versions)
 
     def candidates(self, ranged: bool) -> Iterator[Candidate]:
         """Everything on offer, the best first. Only a range prefers a tag to the default branch."""
@@ -118,6 +103,27 @@ class Offer:
     @property
     def _opened(self) -> Opened:
         return open_source(self.spec, self.session)
+
+    def _default(self) -> Candidate:
+        if self._releases:
+            from pt.resolve.versions import parse
+
+            stable = (c for c in self.versions if (v := parse(c.version)) and not v.is_prerelease)
+            return next(stable, self.versions[0])
+        return Candidate(
+            self, lambda: take(self._opened, self.asked, self._listing, self._any_plugin)
+        )
+
+    def _versions(self) -> list[Candidate]:
+        from pt.resolve.versions import newest_first
+
+        if self._releases:
+            releases = {release.version: release for release in self._releases}
+            return [self._released(releases[version]) for version in newest_first(releases)]
+        if self.spec.kind != "git" or self.asked.ref or self.spec.page:
+            return []
+        tags = self._version_tags()
+        return [self._tagged(version, tags[version]) for version in newest_first(tags)]
 
     def _follow(self, catalog: Catalog, entry: str, ref: str) -> None:
         from index_schema.index import Project

@@ -1,0 +1,79 @@
+"""The causes of speed, guarded without timing anything: imports, requests and git processes."""
+
+import shutil
+
+import pytest
+
+from tests.support import builders as b
+
+SLOW = {"click", "pydantic", "pydantic_core", "requests", "git", "tomlkit", "tqdm", "resolvelib"}
+SLOW |= {"packaging", "yaml", "cryptography", "pydantic_ai", "dataclasses", "subprocess"}
+
+
+def imported(world, *args):
+    """The slow libraries that a command loads."""
+    world.setenv(PYTHONPROFILEIMPORTTIME=1)
+    with world.monkeypatch.context() as patch:
+        patch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
+        lines = world.spawn(*args).err.splitlines()
+    modules = {line.rpartition("|")[2].strip() for line in lines if line.startswith("import time")}
+    assert "pt.__main__" in modules
+    return modules & SLOW
+
+
+def cost(world, *args):
+    """The requests that a command makes, and the git processes that it starts."""
+    world.server.requests.clear()
+    processes = world.pt("-v", *args).err.count("debug: git")
+    return len(world.server.requests), processes
+
+
+@pytest.mark.parametrize("args", [["list"], ["list", "--json"], ["run", "hal"]])
+def test_list_and_run_load_nothing_slow_even_for_a_steered_profile(world, args):
+    world.add_plank()
+    block = {"recommendedModel": "flint", "steering": {"direction": "terse"}}
+    world.pt(
+        "install",
+        world.folder(
+            "hal", b.profile(files={"vectors.json": b.vectors("flint", terse=1)}, **block)
+        ),
+    )
+    b.write(world.plank, {"flint.gguf": ""})
+    assert imported(world, *args) == set()
+
+
+def test_install_and_a_check_load_only_what_they_use(world):
+    world.repo("o/r", b.profile())
+    assert imported(world, "install", "o/r") <= {
+        "pydantic",
+        "pydantic_core",
+        "dataclasses",
+        "subprocess",
+    }
+    assert imported(world, "update") == imported(world, "outdated") == {"subprocess"}
+
+
+def test_one_small_package(world):
+    world.repo("o/r", b.profile())
+    assert cost(world, "install", "o/r") == (3, 3)
+    assert cost(world, "install", "o/r") == (0, 0)
+
+
+def test_restoring_and_checking_cost_the_same_for_each_repository(world):
+    for name in "abc":
+        world.repo(f"o/{name}", b.profile(name))
+    world.pt("install", "o/a", "o/b", "o/c")
+    assert cost(world, "outdated") == cost(world, "update") == (3, 3)
+    lock = world.lock_path
+    world.move_to("laptop")
+    assert cost(world, "sync", lock) == (6, 9)
+    shutil.rmtree(world.plank)
+    assert cost(world, "sync", lock) == (0, 6)
+
+
+def test_profiles_of_one_repository_share_their_requests(world):
+    names = [f"p{n}" for n in range(12)]
+    world.repo("o/r", {p: c for name in names for p, c in b.within(name, b.profile(name)).items()})
+    world.server.delay = 0.05
+    assert cost(world, "install", *(f"o/r:{name}" for name in names))[0] <= 3 + 2 * 3
+    assert cost(world, "outdated") == (1, 1)
