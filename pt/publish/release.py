@@ -123,6 +123,8 @@ def _build(package: Package, report: Report) -> None:
     else:
         plugin = components.with_overlay(package.tree, package.pin.overlay)
         vendor.vendor({}, {name: plugin}, root, report)
+        shelf = f"{layout.DEPENDENCIES}/{name}/"
+        report.findings = [f._replace(path=f.path.removeprefix(shelf)) for f in report.findings]
 
 
 def _is_plugin(package: Package) -> bool:

@@ -70,7 +70,7 @@ def _carried_key(signature: Signature) -> PublicKey | None:
     # minisign signs no first line; pt's own is fixed, so no byte of the file is free to change.
     reworded = signature.trusted_comment.startswith(_OURS) and signature.untrusted_comment != _OURS
     if reworded or not signature.is_by(key):
-        raise Unreadable("it was changed after it was made")
+        raise Unreadable("its text, or the spaces that end its third line, changed after signing")
     return key
 
 

@@ -12,7 +12,9 @@ _UNTRUSTED, _TRUSTED = b"untrusted comment: ", b"trusted comment: "
 _BOM = b"\xef\xbb\xbf"
 _SECRET = struct.Struct("<2s2s2s32sQQ104s")
 _SECRET_TEXT = re.compile(rb"RW(?:RTY0|QAAE)Iy[A-Za-z0-9+/]{200}")
-_SIGNATURE_TEXT = re.compile(rb"untrusted comment: (.*)\n(.+)\ntrusted comment: (.*)\n(.+)\n*")
+_SIGNATURE_TEXT = re.compile(
+    rb"untrusted comment: (.*)\n(\S+)\s*\ntrusted comment: (.*)\n(\S+)(?:[ \t]*\n\s*)?"
+)
 
 COST = (1 << 25, 1 << 30)
 """minisign's own opslimit and memlimit: 1 GiB, for a few seconds."""
@@ -71,7 +73,9 @@ class Signature(NamedTuple):
         raw = _decode(lines[2], 74)
         if raw[:2] not in (b"ED", b"Ed"):
             raise Unreadable("it is no Ed25519 signature")
-        return cls(lines[1], raw[:2], raw[2:10], raw[10:], lines[3], _decode(lines[4], 64))
+        # The trusted comment is signed as it stands, so its spaces count.
+        comment, second = lines[3], _decode(lines[4], 64)
+        return cls(lines[1].rstrip(), raw[:2], raw[2:10], raw[10:], comment, second)
 
     def dumps(self) -> bytes:
         first = base64.b64encode(self.algorithm + self.number + self.of_message)

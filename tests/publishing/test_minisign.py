@@ -78,7 +78,7 @@ def test_an_added_renamed_or_lost_file_and_a_changed_mode_are_refused(changed):
         lambda text: b"\xef\xbb\xbf" + text,
         lambda text: text.replace(b"\n", b"\r\n"),
         lambda text: text.rstrip(),
-        lambda text: text + b"\n\n",
+        lambda text: text.replace(b"=\n", b"= \n") + b" \n\n",
     ],
 )
 def test_files_survive_an_editor(resave):

@@ -147,7 +147,7 @@ def test_a_secret_never_leaves(world, command, path, content):
         (profile(files={"vectors.json": [{"model": "m"}]}), "vectors.json"),
         (profile(top={"dependencies": [{"name": "x", "source": "../x"}]}), "from the path ../x"),
         (plugin("tools", dependencies=[7]), "dependencies"),
-        (plugin("tools", skills=["./gone"]), "which is not there"),
+        (plugin("tools", skills=["./gone"]), "`tools`: .claude-plugin/plugin.json: `skills`"),
         ({"readme": "x"}, "name the folder that holds"),
     ],
 )
@@ -172,3 +172,12 @@ def test_pack_replaces_no_file_of_the_users(world):
     world.pt("pack", "hal", "--out", "dist", "--dry-run")
     assert sorted(os.listdir(world.work)) == ["hal", "hal-1.0.0.tar.gz"]
     assert (world.work / "hal-1.0.0.tar.gz").read_text() == "mine"
+
+
+@pytest.mark.parametrize("manifest", [{}, {"config.json": {"name": "Hal"}}])
+def test_a_package_in_another_format_is_signed_and_packed_as_it_is(world, manifest):
+    key = world.pt("key", "new").out.strip()
+    world.folder("hal", {"soul.md": "Be calm."} | manifest)
+    world.pt("sign", "hal")
+    world.pt("install", world.pt("pack", "hal").out.strip())
+    assert [entry["signer"] for entry in world.lock()["profiles"].values()] == [key]
