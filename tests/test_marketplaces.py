@@ -135,7 +135,7 @@ def test_an_entry_can_be_the_whole_manifest(world):
         ({"source": "url", "url": "ext::sh -c x"}, "can run commands"),
         ({"source": "github", "repo": "o/r", "sha": "abc"}, "is malformed"),
         ({"source": "github"}, "bad source"),
-        ({"source": "archive", "url": "/etc/a.zip"}, "cannot name a path on this machine"),
+        ({"source": "archive", "url": "file:///etc/a.zip"}, "cannot name a path on this machine"),
         ("../outside", "leaves its source"),
         ("/etc", "not a relative path"),
         ("./absent", "has no `absent`"),
