@@ -43,6 +43,7 @@ class Spec(NamedTuple):
     page: str = ""
     userinfo: str = ""
     query: str = ""
+    editable: bool = False
 
     def __str__(self) -> str:
         return self.text + (f"@{self.ref}" if self.ref else "") + self.range

@@ -175,3 +175,12 @@ def test_a_source_launches_anyway_when_its_server_is_down_or_silent(world, monke
     assert world.pt("run", "--dry-run", "o/r").out == "plank --profile hal\n"
     world.github_is("http://127.0.0.1:1")
     assert world.pt("run", "--dry-run", "o/r").out == "plank --profile hal\n"
+
+
+def test_a_signature_does_not_get_in_the_way_of_editing(world):
+    world.pt("key", "new")
+    world.pt("sign", world.folder("hal", b.profile()))
+    world.pt("install", "./hal")
+    world.pt("install", "-e", "./hal")
+    world.folder("hal", {"prompt.md": "Edited. " + b.PROMPT})
+    assert "Would update hal" in world.pt("run", "--dry-run", "hal").err

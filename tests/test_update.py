@@ -235,3 +235,10 @@ def test_a_home_that_moved_is_stale_only_where_its_path_was_written_in(world):
     assert world.states() == {"a": "ok", "hal": "stale"}
     world.pt("sync", "--yes")
     assert str(world.profiles) in (world.profiles / "hal/hooks/hooks.json").read_text()
+
+
+def test_an_old_package_under_a_new_tag_is_still_a_lower_version(world):
+    repo = world.repo("o/r", b.profile(version="1.0.0"), tag="v1.0.0")
+    world.pt("install", "o/r>=1")
+    repo.commit(b.profile(version="0.5.0"), "v2.0.0")
+    assert "go down from 1.0.0 to 0.5.0" in world.pt("update", code=1).err

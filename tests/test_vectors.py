@@ -237,3 +237,10 @@ def test_the_rust_tools_other_commands_go_to_it(world):
     assert "plank-tools" in world.spawn("vectorize", "x", code=2).err
     world.program("pt", '#!/bin/sh\necho "rust $*"; exit 5\n')
     assert world.spawn("vectorize", "--help", code=5).out == "rust vectorize --help\n"
+
+
+def test_a_required_signature_holds_for_a_synced_vectors_file_too(world):
+    world.pt("install", world.folder("v", {"v.json": b.vectors(a=1)}) / "v.json")
+    lock = world.lock_path
+    world.move_to("laptop")
+    assert "is not signed" in world.pt("sync", lock, "--require-signature", code=1).err

@@ -10,7 +10,7 @@ from pt.api.listing import settled_lock
 from pt.build import policy
 from pt.build import settings as schema
 from pt.build.settings import Setting
-from pt.errors import NotFound, PtError, UsageError, did_you_mean
+from pt.errors import NotFound, PtError, Unreachable, UsageError, did_you_mean
 from pt.findings import Report
 from pt.installed import Installed
 from pt.lockfile import Choices, Entry, Lock, Value
@@ -87,6 +87,10 @@ def configure(
         stored = _patched(live.name, entry.choices.settings, known, values or {}, unset)
         choices = Choices(stored, *_policy(live.name, entry.choices, allow, deny, unset_tools))
         built = building.build_profile(live.name, resolved, entry._replace(choices=choices))
+        if built.entry.pin.hash == entry.pin.hash:
+            # The package's own warnings were given when it was installed.
+            news = tuple(each for each in built.findings if each.rule is schema.UNUSED_VALUE)
+            built = built._replace(findings=news)
         change = placing.upgrade(live, built, "configure", session)
         if change.folder is not None and (state := record.read()).profile == live.name:
             from pt.routines import scheduling
@@ -136,10 +140,10 @@ def _package(entry: Entry, session: Session) -> Resolved:
     """The locked packages; for an editable profile, its folder as it is now, if it is there."""
     changed = False
     if entry.editable:
-        with suppress(NotFound):
+        with suppress(NotFound, Unreachable):
             changed = not resolve.folders_unchanged(entry, session)
     if changed:
-        return resolve.again(entry.pin, session, keep=entry.dependencies)
+        return resolve.again(entry, session, keep=entry.dependencies)
     return resolve.restore(entry, session)
 
 

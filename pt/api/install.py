@@ -36,7 +36,8 @@ def install(
     """
     if name and len(sources) != 1:
         raise UsageError("`--as` names one profile", "install the sources one at a time")
-    wanted = list(dict.fromkeys(specs.parse(source, ref=ref) for source in sources))
+    parsed = (specs.parse(source, ref=ref)._replace(editable=editable) for source in sources)
+    wanted = list(dict.fromkeys(parsed))
     for spec in wanted:
         if editable and (spec.kind != "folder" or spec.range):
             raise UsageError(f"`{spec}` is not a folder", "`-e` takes a folder, as in `-e ./hal`")
@@ -124,12 +125,7 @@ def _decide(
     for resolved in fetched:
         pin = resolved.package.pin
         if resolved.package.is_vectors_file:
-            built = building.build_vectors(resolved.package)
-            building.check_signers(built.entry, None, session)
-            same = lock.vector_files.get(pin.source) == built.entry
-            changes[pin.source] = Change(
-                pin.source, "unchanged" if same else "install", None, built
-            )
+            changes[pin.source] = placing.vectors_file(resolved.package, lock, session)
             continue
         target = name or pin.name
         check_free(target, taken)

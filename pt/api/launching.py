@@ -49,7 +49,7 @@ def refresh_link(name: str, **options: Unpack[Options]) -> Plan:
             return Plan()
         from pt.plan import building, placing
 
-        resolved = resolve.again(entry.pin, session, keep=entry.dependencies)
+        resolved = resolve.again(entry, session, keep=entry.dependencies)
         built = building.build_profile(name, resolved, entry)
         return Plan((placing.upgrade(installed.inspect(name, lock), built, "update", session),))
 

@@ -200,7 +200,7 @@ def _decide(path: Path, own: Lock, session: Session) -> Plan:
     fetched = session.gather(
         "Fetching", lambda e: resolve.restore(e, session), list(entries.values()), PLANNING_MODULES
     )
-    from pt.plan import building
+    from pt.plan import placing
 
     changes, failures = [], []
     for (name, entry), resolved in zip(entries.items(), fetched, strict=True):
@@ -216,18 +216,7 @@ def _decide(path: Path, own: Lock, session: Session) -> Plan:
         elif name in wanted.profiles:
             changes.append(_synced(installed.inspect(name, own), entry, resolved, session))
         else:
-            every = building.build_vectors(resolved.package)
-            built = every._replace(
-                entry=entry, vectors=tuple(v for v in every.vectors if v.pin in entry.vectors)
-            )
-            changes.append(
-                Change(
-                    name,
-                    "unchanged" if own.vector_files.get(name) == entry else "install",
-                    None,
-                    built,
-                )
-            )
+            changes.append(placing.vectors_file(resolved.package, own, session, entry))
     return Plan(tuple(changes), tuple(failures))
 
 

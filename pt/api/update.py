@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Unpack
 
-from pt import installed, resolve
+from pt import installed, layout, resolve
 from pt.api import begin
 from pt.errors import Declined, NotFound, PtError, Unanswered, Unreachable
 from pt.installed import Installed
 from pt.lockfile import Entry, Lock
 from pt.plan.applying import current_lock, execute
 from pt.plan.model import Built, Change, Failure, Plan
+from pt.plankjson import as_text
 from pt.resolve import Resolved
 from pt.session import Options, Session
 
@@ -143,7 +144,7 @@ def _look(live: Installed, session: Session) -> Resolved | None:
         return resolve_record(live, session)
     if _at_commit(entry) or resolve.stands_still(entry, session):
         return resolve.restore(entry, session) if live.state in ("stale", "unmanaged") else None
-    return resolve.again(entry.pin, session)
+    return resolve.again(entry, session)
 
 
 def _same_content(entry: Entry, resolved: Resolved) -> bool:
@@ -178,6 +179,7 @@ def _confirm_oddities(
     live: Installed, entry: Entry | None, resolved: Resolved, session: Session
 ) -> None:
     """Stop at what upstream should not have done: a new name, a moved tag or a lower version."""
+    from pt.plan.placing import base_of
     from pt.resolve.versions import is_lower
 
     new = resolved.package.pin
@@ -193,5 +195,9 @@ def _confirm_oddities(
         if old and package.tag and same_tag and old.hash != now.hash and old.commit != now.commit:
             moved = f"from {old.commit[:12]} to {now.commit[:12]}"
             session.consent(f"the tag `{package.tag}` of `{now.name}` has moved", [moved])
-    if is_lower(new.version, live.version):
-        session.consent(f"`{live.name}` would go down from {live.version} to {new.version}")
+    # A tag or an index can call an old package new, but its manifest still tells.
+    installed_says = as_text(layout.manifest(base_of(live) or {}).get("version"))
+    manifest_says = as_text(resolved.package.manifest.get("version"))
+    for before_version, version in ((live.version, new.version), (installed_says, manifest_says)):
+        if is_lower(version, before_version):
+            session.consent(f"`{live.name}` would go down from {before_version} to {version}")

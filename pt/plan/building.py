@@ -19,7 +19,8 @@ def build_profile(name: str, resolved: Resolved, like: Entry | None) -> Built:
     choices = like.choices if like else Choices()
     report = Report()
     needed = [each.ingredient for each in dependencies]
-    folder, vectors = build_as(name, package.ingredient, needed, choices, report)
+    root = str(paths.profiles() / name)
+    folder, vectors = build_as(name, package.ingredient, needed, choices, root, report)
     report.refuse_errors(f"cannot install `{name}`")
 
     entry = (like or Entry(package.pin))._replace(
@@ -48,7 +49,7 @@ def build_vectors(package: Package) -> Built:
 def check_signers(new: Entry, old: Entry | None, session: Session) -> None:
     """Refuse a package whose signer is not the one first seen, unless the user trusts that."""
     before = {pin.name.casefold(): pin.signer for pin in old.dependencies} if old else {}
-    pairs = [(new.pin, old.pin.signer if old else "")]
+    pairs = [(new.pin, old.pin.signer if old and not new.editable else "")]
     pairs += [(pin, before.get(pin.name.casefold(), "")) for pin in new.dependencies]
     for pin, first in pairs:
         if not session.require_signature and first in ("", pin.signer):

@@ -5,9 +5,11 @@ from pt import spec as specs
 from pt.errors import Declined
 from pt.findings import Report
 from pt.installed import Installed
-from pt.lockfile import Pin
+from pt.lockfile import Entry, Lock, Pin
 from pt.merge import Merged, merge, same_json
+from pt.plan import building
 from pt.plan.model import Action, Built, Change
+from pt.resolve.package import Package
 from pt.session import Session
 from pt.tree import Tree
 
@@ -177,6 +179,19 @@ def _reviewed(change: Change, live: Installed, session: Session) -> Change:
     )
     kept = history.upcoming(live.name).folder if replaced else None
     return change._replace(widened=tuple(widened), kept=kept)
+
+
+def vectors_file(
+    package: Package, lock: Lock, session: Session, locked: Entry | None = None
+) -> Change:
+    """Install a vectors file on its own: all of it, or the vectors that a lock's entry names."""
+    built = building.build_vectors(package)
+    building.check_signers(built.entry, None, session)
+    if locked:
+        wanted = tuple(vector for vector in built.vectors if vector.pin in locked.vectors)
+        built = built._replace(entry=locked, vectors=wanted)
+    same = lock.vector_files.get(package.pin.source) == built.entry
+    return Change(package.pin.source, "unchanged" if same else "install", None, built)
 
 
 def skip(live: Installed, reason: str) -> Change:

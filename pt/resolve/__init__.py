@@ -42,9 +42,11 @@ def resolve(
     return Resolved(package, tuple(dependencies))
 
 
-def again(pin: Pin, session: Session, keep: Sequence[Pin] = ()) -> Resolved:
-    """Resolve a locked package's source anew."""
-    resolved = resolve(spec_of(pin), session, keep, pin.marketplace)
+def again(entry: Entry, session: Session, keep: Sequence[Pin] = ()) -> Resolved:
+    """Resolve a locked profile's source anew."""
+    pin = entry.pin
+    spec = spec_of(pin)._replace(editable=entry.editable)
+    resolved = resolve(spec, session, keep, pin.marketplace)
     if not pin.member:
         return resolved
     for member in packages.each_member(resolved.package):

@@ -46,6 +46,8 @@ def take(opened: Opened, asked: Pin, listing: dict[str, Any], any_plugin: bool =
     """Read the package that an opened source names. `listing` is its marketplace entry, if any."""
     path = locate.locate(opened, any_plugin or bool(asked.entry))
     files, left_out = read(opened, path)
+    if opened.spec.editable:
+        files.pop(tree.SIGNATURE, None)  # Its author's next edit would make it a bad one.
     from pt.build import components
 
     overlay = components.overlay_of(listing, bool(layout.first_of(files, layout.MANIFESTS)))
@@ -106,13 +108,13 @@ def restore(pin: Pin, session: Session) -> Package:
     files = store.kept(pin.hash)
     if files is not None and not pin.signer:
         files = tree.content(files)
-    if files is None or signer_of(files) != pin.signer:
+    if files is None or signer_of(files, pin.signer) != pin.signer:
         files = at_source(pin, session)
     if (actual := tree.digest(files)) != pin.hash:
         details = [f"locked  {pin.hash}", f"found   {actual}"]
         message = f"`{pin.name}` from {paths.pretty(pin.source)} does not match its locked hash"
         raise InvalidPackage(message, _MOVE_ON, details)
-    if pin.signer and signer_of(files) != pin.signer:
+    if pin.signer and signer_of(files, pin.signer) != pin.signer:
         raise InvalidPackage(f"`{pin.name}` is not signed by its locked signer", _MOVE_ON)
     return Package(pin, files, {})
 
@@ -125,13 +127,13 @@ def at_source(pin: Pin, session: Session) -> Tree:
     return read(opened, path)[0]
 
 
-def signer_of(files: Tree) -> str:
+def signer_of(files: Tree, expected: str = "") -> str:
     """The public key that signed a package, or "" for none. A bad signature raises."""
     if tree.SIGNATURE not in files:
         return ""
     from pt import signing
 
-    return signing.signer_of(files)
+    return signing.signer_of(files, expected)
 
 
 _MOVE_ON = "if the source was meant to change, take it with `pt update` or `pt lock --upgrade`"
