@@ -36,7 +36,10 @@ def choose(routine: Routine, folder: Tree, runners: tuple[str, ...]) -> Toolset:
         return Toolset("plank", offered)
     if "chat" not in runners:
         listed = " ".join(excess[:6]) + (f" and {len(excess) - 6} more" if excess[6:] else "")
-        raise ValueError(f"it must not have {listed}, which plank cannot take away for one run")
+        raise ValueError(
+            f"it must not have {listed}, which plank cannot take away for one run;"
+            " the built-in runner can, once `pt config` has a model for it"
+        )
 
     # The built-in runner runs no hook, so it denies every call that one would have guarded.
     guarded = any(event == "PreToolUse" for event, _, _ in layout.hooks(folder))
