@@ -1,6 +1,6 @@
 """Expected failures. Each says what failed, on what, and in `hint` what to type next."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class PtError(Exception):
@@ -39,6 +39,12 @@ class Unanswered(PtError):
 
 class Declined(PtError):
     """The user said no."""
+
+
+def some(names: Sequence[str], most: int = 6) -> str:
+    """A list for a message, cut short if it is long."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def near_miss(word: str, known: Iterable[str]) -> str:

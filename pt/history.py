@@ -83,12 +83,29 @@ def add(name: str, number: int, entry: dict[str, Any] | None, folder: Path | Non
     return generation
 
 
+def milestones(name: str) -> list[Generation]:
+    """The generations less those that only a change of settings displaced.
+
+    A rollback keeps the current settings, so restoring one of those would change nothing.
+    """
+    kept = generations(name)
+    live = installed.read_receipt(paths.profiles() / name)
+    entries = [generation.entry() for generation in kept] + [live.entry if live else None]
+
+    def reconfigured(old: Entry | None, new: Entry | None) -> bool:
+        if not old or not new or old.choices == new.choices:
+            return False
+        return old._replace(choices=new.choices).builds_like(new)
+
+    return [each for n, each in enumerate(kept) if not reconfigured(entries[n], entries[n + 1])]
+
+
 def prune(profiles: Iterable[str]) -> None:
-    """Drop these profiles' oldest generations, but none that holds an edit."""
+    """Drop all but these profiles' latest milestones, but no generation that holds an edit."""
     released: set[str] = set()
     for name in profiles:
-        for generation in generations(name)[:-UNEDITED_KEPT]:
-            with suppress(PtError):  # A generation whose records cannot be read stays.
+        with suppress(PtError):  # Where a record cannot be read, all stays.
+            for generation in set(generations(name)) - set(milestones(name)[-UNEDITED_KEPT:]):
                 if generation.holds_edits():
                     continue
                 released |= _trees_of(generation.folder, generation.entry())

@@ -309,3 +309,22 @@ def test_an_edit_that_cannot_be_saved_is_kept_aside(world, hal, last):
     assert "your edits are kept in ~/.plank/pt/drafts/" in world.pt("edit", "hal", code=1).err
     assert "more" not in (hal / "prompt.md").read_text()
     assert (LINES + "more\n").encode() in b.read(world.plank / "pt/drafts").values()
+
+
+SCHEMA = {"config.schema.json": {"properties": {"tone": {"default": "dry"}}}}
+
+
+def test_changing_settings_neither_hides_nor_crowds_out_the_last_update(world):
+    world.pt("install", world.folder("hal", release(prompt="{{tone}} 1", files=SCHEMA)))
+    world.pt("install", world.folder("hal", release("2.0.0", "{{tone}} 2", SCHEMA)))
+    for tone in "abcdefg":
+        world.pt("config", "hal", "--set", f"tone={tone}")
+    assert "2.0.0 -> 1.0.0" in world.pt("rollback", "hal").err
+    assert (world.profiles / "hal/prompt.md").read_text().strip() == "g 1"
+
+
+def test_a_profile_with_settings_that_plank_copied_is_adopted(world):
+    files = release(prompt="{{tone}}", files=SCHEMA)
+    as_plank_installs(world, files, str(world.folder("hal", files)))
+    world.pt("update")
+    assert world.states() == {"hal": "ok"}

@@ -103,8 +103,7 @@ def _fetch(spec: Spec, name: str, lock: Lock, fresh: bool, session: Session) -> 
     same = [e for key, e in locked_as(spec, lock).items() if key == (name or e.pin.name)]
     entry = same[0] if same and not fresh else None
     if entry and not (entry.pin.member or spec.userinfo or spec.query or _is_local(entry)):
-        note = f"`pt update {name or entry.pin.name}` looks for a newer version"
-        return [resolve.restore(entry, session)._replace(note=note)]
+        return [resolve.restore(entry, session)]
     resolved = resolve.resolve(spec, session, keep=entry.dependencies if entry else ())
     return [resolved._replace(package=member) for member in each_member(resolved.package)]
 
@@ -142,7 +141,10 @@ def _decide(
         like = (earlier or Entry(pin))._replace(editable=editable)
         built = building.build_profile(target, resolved, like)
         building.check_signers(built.entry, live.entry if earlier else None, session)
-        changes[target] = placing.install(live, built, session)
+        change = changes[target] = placing.install(live, built, session)
+        if resolved.from_lock and change.action == "unchanged":
+            note = f"`pt update {target}` looks for a newer version"
+            changes[target] = change._replace(notes=(note,))
     return Plan(tuple(changes.values()))
 
 

@@ -74,7 +74,7 @@ def _generation(name: str, number: int | None) -> Generation:
         raise NotFound(
             f"`{name}` has no generation {number}", f"it has {', '.join(map(str, kept))}"
         )
-    return kept[number or max(kept)]
+    return kept[number] if number else max(history.milestones(name) or kept.values())
 
 
 def _restore(live: Installed, generation: Generation, session: Session) -> Change:

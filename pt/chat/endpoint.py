@@ -6,8 +6,9 @@ from urllib.parse import urlsplit
 
 from index_schema.manifest import SuggestedModel
 from pt import config, programs
-from pt.chat.options import PROVIDERS, Options
+from pt.chat.options import Options
 from pt.errors import PtError, UsageError, did_you_mean
+from pt.providers import PROVIDERS, checked_url
 
 KEY_VARIABLES = ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _OFFICIAL = {"OPENAI": "https://api.openai.com/v1", "ANTHROPIC": "https://api.anthropic.com"}
@@ -59,7 +60,7 @@ def choose(wanted: Options, earlier: dict[str, str], suggested: SuggestedModel) 
     model = named["model"] or suggested.model * (_vendor(suggested.provider) in ("", vendor))
     if not provider or not model:
         raise _no_model(wanted.profile, provider, suggested)
-    base_url = _checked(named["base_url"] or _usual_url(vendor))
+    base_url = checked_url(named["base_url"] or _usual_url(vendor))
     inherited = os.environ.get(f"{vendor}_API_KEY", "").strip()
     key = wanted.api_key or (inherited if _is_usual(vendor, base_url) else "")
     thinking = suggested.thinking.strip().lower() if suggested.model in ("", model) else ""
@@ -99,19 +100,6 @@ def _is_usual(vendor: str, url: str) -> bool:
 
 def _origin(url: str) -> list[str]:
     return url.lower().split("/")[:3]
-
-
-def _checked(url: str) -> str:
-    if "@" in "".join(_origin(url)) or "?" in url:
-        raise UsageError("the base URL may hold no login or query", "pass a key with `--api-key`")
-    try:
-        parts = urlsplit(url)
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        sound = False
-    if not sound or not url.isprintable() or " " in url:
-        raise UsageError(f"`{url}` is not a server's URL", "write it like http://127.0.0.1:8080/v1")
-    return url
 
 
 def _no_model(name: str, provider: str, suggested: SuggestedModel) -> PtError:

@@ -9,8 +9,8 @@ import click
 
 from pt import limits
 from pt.errors import UsageError, did_you_mean
+from pt.providers import PROVIDERS
 
-PROVIDERS = ("openai", "openai-responses", "anthropic")
 MCP_PREFIX = "mcp__"
 TEXT = limits.Limit(16 * limits.MIB, "16 MiB for a message, a file or a command's output")
 

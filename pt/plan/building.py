@@ -2,7 +2,7 @@
 
 from pt import layout, paths
 from pt.build.named import build_as
-from pt.errors import InvalidPackage
+from pt.errors import InvalidPackage, some
 from pt.findings import Report
 from pt.lockfile import Choices, Entry, Pin
 from pt.plan.model import Built
@@ -15,7 +15,7 @@ from pt.vectors import values
 
 def build_profile(name: str, resolved: Resolved, like: Entry | None) -> Built:
     """Build a profile for the name `name`, with the choices and flags of the entry `like`."""
-    package, dependencies, note = resolved
+    package, dependencies, _ = resolved
     choices = like.choices if like else Choices()
     report = Report()
     needed = [each.ingredient for each in dependencies]
@@ -28,8 +28,7 @@ def build_profile(name: str, resolved: Resolved, like: Entry | None) -> Built:
         dependencies=tuple(each.pin for each in dependencies),
         vectors=tuple(sorted(vector.pin for vector in vectors)),
     )
-    notes = [f"left out {_some(package.left_out)}"] if package.left_out else []
-    notes += [note] if note else []
+    notes = [f"left out {some(package.left_out)}"] if package.left_out else []
     # A package that holds a secret is fetched again for a rebuild, so that no copy of it is kept.
     has_secret = any(finding.rule.id == "secret-left-out" for finding in report.findings)
     kept = tuple(each.tree for each in (dependencies if has_secret else resolved.packages))
@@ -82,7 +81,3 @@ def _check_overlay(pin: Pin) -> None:
     if added := sorted(object_in(pin.overlay.encode()).keys() - harmless):
         message = f"the marketplace adds `{added[0]}` to `{pin.name}`, which no signature covers"
         raise InvalidPackage(message, "ask its author to move that into the package, and sign it")
-
-
-def _some(names: tuple[str, ...]) -> str:
-    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")

@@ -126,7 +126,10 @@ def as_pt_would_build(folder: Tree, built: Built) -> Tree:
         and (tree.same(file, published.get(path)) or same_json(path, file, built.tree[path]))
     }
     skipped = {p: file for p, file in built.tree.items() if "target" in p.split("/")[:-1]}
-    return {p: f for p, f in (skipped | folder | alike).items() if p != tree.SIGNATURE}
+    # What the build uses up, such as a settings schema, is no file that the user added.
+    spent = {p for p in folder.keys() - built.tree.keys() if tree.same(folder[p], published.get(p))}
+    spent.add(tree.SIGNATURE)
+    return {path: file for path, file in (skipped | folder | alike).items() if path not in spent}
 
 
 def put(

@@ -1,7 +1,10 @@
 """A plan, as the lines that tell what was done or would be."""
 
+from collections.abc import Iterator
+
 from pt import console, layout, paths
-from pt.plan.model import Change, Plan
+from pt.errors import some
+from pt.plan.model import Built, Change, Plan
 from pt.plankjson import as_list, as_object, as_text
 
 NOTHING_INSTALLED = "No profiles are installed"
@@ -22,6 +25,7 @@ _VERBS = {
     "remove": ("Removed", "Would remove"),
     "skip": ("Skipped", "Would skip"),
 }
+_ARRIVALS = ("install", "adopt")
 
 
 def show(plan: Plan, *, as_json: bool = False, quiet: bool = False, idle: str = "") -> int:
@@ -29,13 +33,18 @@ def show(plan: Plan, *, as_json: bool = False, quiet: bool = False, idle: str = 
     if as_json:
         console.out_json(plan.to_json())
     elif not quiet:
-        _changes(plan, idle)
+        _profiles(plan)
+        _vectors(plan)
+        _unchanged(plan)
+        for question in dict.fromkeys(plan.questions):
+            console.say(question, "Would ask:", "yellow")
+        if idle and not (plan.changes or plan.failures or plan.vectors):
+            console.say(idle)
     for change in plan.changes:
         for finding in change.built.findings if change.built and change.folder else ():
-            mended = "; mended in the installed copy" if finding.rule.level == "repaired" else ""
-            console.warn(
-                f"{change.name}: {finding}{mended or ('; ' + finding.hint) * bool(finding.hint)}"
-            )
+            repaired = finding.rule.level == "repaired"
+            after = "mended in the installed copy" if repaired else finding.hint
+            console.warn("; ".join(filter(None, (f"{change.name}: {finding}", after))))
     for note in plan.notes:
         console.warn(note)
     for failure in plan.failures:
@@ -48,104 +57,95 @@ def rows(labelled: list[tuple[str, str]]) -> list[str]:
     return [f"  {label:{width}}  {text}" for label, text in labelled]
 
 
-def _changes(plan: Plan, idle: str) -> None:
-    for change in plan.changes:
-        if change.live and change.action not in ("unchanged", "record"):
-            console.say(
-                _title(change),
-                _VERBS[change.action][plan.dry_run],
-                "yellow" if change.action == "skip" else "green",
-            )
-            for line in _details(change, plan.dry_run):
+def _announce(action: str, what: str, plan: Plan) -> None:
+    console.say(what, _VERBS[action][plan.dry_run], "yellow" if action == "skip" else "green")
+
+
+def _profiles(plan: Plan) -> None:
+    for change in (change for change in plan.changes if change.live):
+        if change.action == "skip":
+            _announce("skip", f"{change.name}: {'; '.join(change.notes)}", plan)
+        elif change.action in _VERBS:
+            _announce(change.action, _title(change), plan)
+            widened = [] if change.action in _ARRIVALS else change.widened
+            for line in rows(list(_details(change, plan))) + [f"  {line}" for line in widened]:
                 console.say(line)
+
+
+def _vectors(plan: Plan) -> None:
     grouped: dict[str, list[str]] = {}
     for edit in plan.vectors:
         grouped.setdefault(edit.action, []).append(f"{edit.model}/{edit.name}")
     for action, names in grouped.items():
-        listed = ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
-        console.say(
-            f"{'vectors' if names[1:] else 'vector'} {listed}",
-            _VERBS[action][plan.dry_run],
-            "green",
-        )
-    still = [c for c in plan.changes if c.action in ("unchanged", "record") and c.live]
-    if len(still) > 3:
-        console.say(f"{len(still)} profiles are up to date")
-    for change in still if len(still) <= 3 else ():
-        notes = change.built.notes if change.built else ()
-        state = "is already installed" if change.built else "is up to date"
-        console.say(
-            "; ".join([" ".join(filter(None, (change.name, change.version, state))), *notes])
-        )
-    if not plan.vectors and any(not change.live and change.built for change in plan.changes):
+        _announce(action, f"{'vectors' if names[1:] else 'vector'} {some(names)}", plan)
+    if not grouped and any(change.built and not change.live for change in plan.changes):
         console.say("The vectors are already in the store")
-    for question in dict.fromkeys(plan.questions):
-        console.say(question, "Would ask:", "yellow")
-    if idle and not (plan.changes or plan.failures or plan.vectors):
-        console.say(idle)
+
+
+def _unchanged(plan: Plan) -> None:
+    still = [change for change in plan.changes if change.live and change.action not in _VERBS]
+    if len(still) > 3:
+        state = "already installed" if all(change.built for change in still) else "up to date"
+        console.say(f"{len(still)} profiles are {state}")
+        return
+    for change in still:
+        state = "is already installed" if change.built else "is up to date"
+        title = f"{change.name} {change.version}".strip()
+        console.say("; ".join([f"{title} {state}", *change.notes]))
 
 
 def _title(change: Change) -> str:
-    if change.action == "skip":
-        return f"{change.name}: {'; '.join(change.notes)}"
     before, after = change.previous_version, change.version
     title = f"{change.name} {after}".strip()
-    replaces = change.live and change.live.tree is not None
-    if replaces and before != after and change.action != "install":
+    old = change.live.built_from if change.live else None
+    if change.live and change.live.tree and before != after and change.action != "install":
         return f"{change.name} {before or 'unversioned'} -> {after or 'unversioned'}"
-    if (
-        change.action == "update"
-        and change.built
-        and change.live
-        and (old := change.live.built_from)
-    ):
-        same = old.builds_like(change.built.entry)
-        return (
-            title
-            if same or old.pin.hash == change.built.entry.pin.hash
-            else f"{title} (new content, same version)"
-        )
-    if change.action in ("install", "adopt") and change.built:
-        return f"{title} from {paths.pretty(change.built.entry.pin.asked)}"
+    if not change.built:
+        return title
+    pin = change.built.entry.pin
+    if change.action in _ARRIVALS:
+        return f"{title} from {paths.pretty(pin.asked)}"
+    if change.action == "update" and old and old.pin.hash != pin.hash:
+        return f"{title} (new content, same version)"
     return title
 
 
-def _details(change: Change, dry_run: bool) -> list[str]:
-    from pt.permissions import summary
+def _details(change: Change, plan: Plan) -> Iterator[tuple[str, str]]:
+    if change.action in _ARRIVALS and change.built and change.folder:
+        from pt.permissions import summary
 
-    if change.action == "skip":
-        return []
-    labelled = summary(list(change.permissions)) if change.action in ("install", "adopt") else []
+        yield from summary(list(change.permissions))
+        yield from _needs(change.name, change.built)
     if change.built and change.folder:
-        old = change.live.built_from if change.live and change.live.tree is not None else None
-        had = {pin.name: pin for pin in old.dependencies} if old else {}
-        for pin in change.built.entry.dependencies:
-            if pin.name not in had or had[pin.name].hash != pin.hash:
-                was = f"{had[pin.name].version} -> " if pin.name in had else ""
-                labelled.append(("with", f"{pin.name} {was}{pin.version}"))
-        if change.action in ("install", "adopt"):
-            wanted = map(as_object, as_list(layout.manifest(change.folder).get("requiresEnv")))
-            names = [
-                as_text(v.get("name")) + " (optional)" * (v.get("required") is False)
-                for v in wanted
-            ]
-            labelled += [("needs", ", ".join(names))] if names else []
-        labelled += [
-            ("note", note) for note in change.built.notes if not note.startswith("`pt update")
-        ]
-    labelled += [("note", note) for note in change.notes]
+        yield from _dependencies(change, change.built)
+        yield from (("note", note) for note in change.built.notes)
+    yield from (("note", note) for note in change.notes)
     if change.merged:
-        listed = ", ".join(change.merged[:6]) + (
-            f" and {len(change.merged) - 6} more" if change.merged[6:] else ""
-        )
-        labelled.append(("edits", f"kept in {listed}"))
+        yield "edits", f"kept in {some(change.merged)}"
     if change.kept:
-        labelled.append(
-            (
-                "edits",
-                f"your copy {'would be' if dry_run else 'is'} kept at {paths.pretty(change.kept)}",
-            )
-        )
-    return rows(labelled) + [
-        f"  {line}" for line in change.widened if change.action not in ("install", "adopt")
+        state = "would be" if plan.dry_run else "is"
+        yield "edits", f"your copy {state} kept at {paths.pretty(change.kept)}"
+
+
+def _needs(name: str, built: Built) -> Iterator[tuple[str, str]]:
+    """What is left for the user to do."""
+    wanted = map(as_object, as_list(layout.manifest(built.tree).get("requiresEnv")))
+    variables = [
+        as_text(v.get("name")) + " (optional)" * (v.get("required") is False) for v in wanted
     ]
+    if variables:
+        yield "needs", ", ".join(variables)
+    if built.packages and "config.schema.json" in built.packages[0]:
+        yield "next", f"`pt config {name}` shows its settings"
+    if any(path.startswith(layout.ROUTINES + "/") for path in built.tree):
+        yield "next", f"`pt use {name}` shows its routines, and can schedule them"
+
+
+def _dependencies(change: Change, built: Built) -> Iterator[tuple[str, str]]:
+    old = change.live.built_from if change.live and change.live.tree else None
+    had = {pin.name: pin for pin in old.dependencies} if old else {}
+    for pin in built.entry.dependencies:
+        earlier = had.pop(pin.name, None)
+        if not earlier or earlier.hash != pin.hash:
+            yield "with", f"{pin.name} {f'{earlier.version} -> ' if earlier else ''}{pin.version}"
+    yield from (("without", name) for name in had)

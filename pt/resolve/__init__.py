@@ -18,7 +18,7 @@ from pt.spec import Spec
 class Resolved(NamedTuple):
     package: Package
     dependencies: tuple[Package, ...] = ()
-    note: str = ""
+    from_lock: bool = False
 
     @property
     def packages(self) -> tuple[Package, ...]:
@@ -62,8 +62,8 @@ def restore(entry: Entry, session: Session) -> Resolved:
         package, *rest = session.gather_all(
             "Fetching", lambda p: packages.restore(p, session), pins
         )
-        return Resolved(package, tuple(rest))
-    return Resolved(packages.restore(entry.pin, session))
+        return Resolved(package, tuple(rest), from_lock=True)
+    return Resolved(packages.restore(entry.pin, session), from_lock=True)
 
 
 def stands_still(entry: Entry, session: Session) -> bool:
