@@ -67,6 +67,8 @@ def overlay_of(entry: dict[str, Any], has_manifest: bool) -> dict[str, Any]:
 
 def with_overlay(tree: Tree, overlay: str) -> Tree:
     """Add a marketplace entry's fields to the manifest, or make the manifest of them."""
+    if not overlay:
+        return tree
     fields = object_in(overlay.encode())
     path = layout.first_of(tree, layout.MANIFESTS)
     if not path and fields.keys() - _DESCRIPTIVE:

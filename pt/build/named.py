@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from pt import paths
 from pt.build import Ingredient, build
 from pt.build.profile import check_name
 from pt.findings import Report
@@ -16,9 +15,10 @@ def build_as(
     package: Ingredient,
     dependencies: Sequence[Ingredient],
     choices: Choices,
+    root: str,
     report: Report,
 ) -> tuple[Tree, list[values.Vector]]:
-    """The folder of the profile `name`, and the vectors that it brings."""
-    folder = build(package, dependencies, choices, f"{paths.profiles()}/{name}", report)
+    """The folder of the profile `name` at the path `root`, and the vectors that it brings."""
+    folder = build(package, dependencies, choices, root, report)
     check_name(name, "", report)
     return folder, values.in_profile(folder, report)

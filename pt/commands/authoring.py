@@ -1,5 +1,6 @@
 """new, validate and schema."""
 
+import os
 import shlex
 
 import click
@@ -61,6 +62,8 @@ def validate(
     form: str,
 ) -> int:
     """Check profiles, plugins, marketplaces, archives, vectors files, indexes and locks."""
+    # pydantic would read every installed distribution's metadata, looking for plugins of its own.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     result = pt.validate(
         *paths, strict=strict, remote=remote, since=since, ignore=ignore, **flags.options()
     )

@@ -1,5 +1,6 @@
 """What `pt validate` found: for a person, a script, GitHub's annotations and code scanning."""
 
+import json
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -17,10 +18,9 @@ _SARIF_SCHEMA = (
 
 def show(result: "Validation", form: str = "text", quiet: bool = False) -> int:
     """Print a result in one of FORMATS, and return the exit status."""
-    if form == "json":
-        console.out_json(_json(result))
-    elif form == "sarif":
-        console.out_json(_sarif(result))
+    if form in ("json", "sarif"):
+        document = json.dumps(_json(result) if form == "json" else _sarif(result), indent=2)
+        print(document.replace("\x7f", "\\u007f").replace("##[", "##\\u005b"))
     else:
         for finding in result.findings:
             print(_annotation(finding) if form == "github" else _text(finding))

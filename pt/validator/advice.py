@@ -114,7 +114,9 @@ def check_profile(subject: Subject, vectors: Sequence[Vector] | None) -> None:
     version = as_text(subject.manifest.get("version"))
     if not plank_version(version):
         message = (
-            f"plank cannot compare the version `{version}`" if version else "it has no version"
+            f"plank cannot compare the version `{version}`"
+            if version
+            else "the manifest has no version"
         )
         report.add(ODD_VERSION, path, message, ("version",))
     if vectors is not None and (wanted := engines.steering(block)):

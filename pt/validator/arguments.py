@@ -12,12 +12,14 @@ from pt.sources.view import join
 from pt.spec import Spec
 from pt.validator import marketplace, package, targets
 from pt.validator.places import Site, shown
-from pt.validator.run import Run
+from pt.validator.run import Run, failure
 from pt.validator.targets import Target
 
 
 def check(run: Run, arguments: Sequence[str]) -> None:
-    found = list(dict.fromkeys(target for each in arguments for target in targets.find(each)))
+    found = list(
+        dict.fromkeys(target for each in arguments for target in targets.find(each, run.session))
+    )
     # A hook passes every changed file, so one that is in no package spoils nothing beside others.
     found = [each for each in found if each.kind != "nothing" or _is_folder(each)] or found
     packages = [path for kind, path in found if kind == "package"]
@@ -58,7 +60,7 @@ def _check_archive(run: Run, path: str) -> None:
     try:
         opened = open_source(Spec("archive", path, path), run.session)
     except PtError as error:
-        run.add([Site(path, {}).place(package.failure(package.UNREADABLE, error))])
+        run.add([Site(path, {}).place(failure(package.UNREADABLE, error))])
         return
     found = list(targets.within(opened.view, ""))
     if not found:

@@ -8,7 +8,7 @@ from index_schema.manifest import Dependency, Manifest
 from pt import git, layout, limits
 from pt import spec as specs
 from pt.build.profile import BAD_DEPENDENCY
-from pt.errors import NotFound, PtError, Unreachable, did_you_mean
+from pt.errors import NotFound, PtError, Unreachable
 from pt.findings import Rule
 from pt.lockfile import Pin
 from pt.plankjson import as_text, object_in
@@ -16,7 +16,7 @@ from pt.resolve.catalog import Catalog
 from pt.resolve.offer import Candidate, Offer
 from pt.resolve.package import Package
 from pt.sources import work_tree
-from pt.validator.run import Run
+from pt.validator.run import Run, failure, near
 from pt.validator.subject import Subject
 
 UNMET = Rule(
@@ -71,7 +71,6 @@ def solve(run: Run, subject: Subject) -> bool:
     offer.spec = source.opened.spec._replace(folder=source.path)
     offer.catalog = subject.entry.catalog if subject.entry else None
     candidate = Candidate(offer, lambda: Package(pin, source.tree, subject.manifest))
-    offer.default = candidate
     try:
         _, needed = solver.solve(offer, versions.ANY, [candidate], ())
     except PtError as error:
@@ -79,8 +78,7 @@ def solve(run: Run, subject: Subject) -> bool:
         if offline or "there is no marketplace" in error.message:
             run.unchecked.append(f"the dependencies of {subject.name}")
         else:
-            message = " ".join([error.message, "; ".join(error.details)]).strip()
-            subject.report.add(UNMET, subject.manifest_path, message, ("dependencies",))
+            subject.report.findings.append(failure(UNMET, error, "dependencies"))
         return False
     subject.needed = {package.pin.name: package for package in needed}
     return True
@@ -109,7 +107,7 @@ def _check_one(run: Run, subject: Subject, dependency: Dependency) -> bool:
         raise NotFound(message, "list it in `allowCrossMarketplaceDependenciesOn`")
     if not (entry := catalog.lookup(name)):
         message = f"`{subject.name}` needs `{name}`, which `{catalog.name}` does not list"
-        raise NotFound(message, did_you_mean(name, catalog.entries, "add it to the marketplace"))
+        raise NotFound(message, near(name, catalog.entries, "add it to the marketplace"))
     version = _local_version(catalog, catalog.entries[entry]) if wanted.text else None
     if version is None or wanted.allows(version):
         return True

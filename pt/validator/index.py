@@ -14,7 +14,7 @@ from pt.sources.view import TreeView
 from pt.spec import Spec
 from pt.validator import marketplace, package
 from pt.validator.places import Entry, Site
-from pt.validator.run import Run
+from pt.validator.run import Run, failure
 from pt.validator.subject import Source
 
 BAD_RELEASE = Rule(
@@ -60,7 +60,7 @@ def _check_release(run: Run, entry: Entry, candidate: Candidate, is_newest: bool
     try:
         pin, files, *_ = candidate.package
     except PtError as error:
-        run.add([entry.place(package.failure(BAD_RELEASE, error, "url"))])
+        run.add([entry.place(failure(BAD_RELEASE, error, "url"))])
         return
     if is_newest:
         opened = Opened(Spec("archive", pin.url, pin.url, sha256=pin.sha256), TreeView(files), "")

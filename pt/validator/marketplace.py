@@ -7,7 +7,7 @@ from index_schema.base import salvage
 from index_schema.marketplace import GitSource, Listing, Marketplace, RefusedSource
 from pt import limits
 from pt.build import documents
-from pt.errors import NotFound, PtError, did_you_mean
+from pt.errors import NotFound, PtError
 from pt.findings import Report, Rule
 from pt.plankjson import as_list, as_object, as_text
 from pt.resolve import catalog as catalogs
@@ -17,9 +17,9 @@ from pt.sources import Opened, open_source
 from pt.sources.view import SUBMODULE
 from pt.spec import Spec
 from pt.tree import FOLDER, File
-from pt.validator import advice, package, plugin
+from pt.validator import advice, package, plugin, workers
 from pt.validator.places import Entry, Site
-from pt.validator.run import Run
+from pt.validator.run import Run, failure, near
 
 BAD_MARKETPLACE = Rule(
     "invalid-marketplace",
@@ -66,7 +66,7 @@ def check(run: Run, opened: Opened, path: str, only: Collection[str] = ()) -> se
     site = Site(opened.spec.location, files, real)
     catalog = _read(opened, path, site, report)
     folders: dict[str, list[Entry]] = {}
-    has_profile = False
+    before = len(run.checked)
     if catalog and catalog.is_index:
         from pt.validator import index
 
@@ -74,13 +74,13 @@ def check(run: Run, opened: Opened, path: str, only: Collection[str] = ()) -> se
     elif catalog:
         folders, remotes = _sort_entries(catalog, site, report)
         wanted = [folder for folder in folders if not only or folder in only]
-        if run.since:
+        if run.since and opened.spec.kind == "folder":
             run.baseline(opened.spec.location).prepare(path, wanted)
-        for folder in wanted:
-            has_profile |= package.check(run, opened, folder, folders[folder])
+        workers.each(run, lambda part, at: package.check(part, opened, at, folders[at]), wanted)
         _check_remotes(run, {} if only else remotes)
     if not only:
         # plank has reason to read only a marketplace that lists a profile.
+        has_profile = "profile" in run.checked[before:]
         kept = (f for f in report.findings if has_profile or f.rule.level != "repaired")
         run.add(map(site.place, kept))
         run.checked.append("index" if catalog and catalog.is_index else "marketplace")
@@ -168,7 +168,10 @@ def _folder_of(entry: Entry, path: str, report: Report) -> str | None:
     opened, at = entry.catalog.opened, (*entry.at, "source")
     try:
         real = opened.view.resolve(path)
-        if real is not None and opened.view.mode(real) != SUBMODULE:
+        mode = None if real is None else opened.view.mode(real)
+        if mode == FOLDER and opened.spec.kind == "folder" and not path.endswith("-plugin"):
+            return real  # As `locate` would say, after several more looks at the disk.
+        if mode not in (None, SUBMODULE):
             return locate.locate(opened._replace(path=path), any_plugin=True)
     except PtError as error:
         report.add(MISSING_SOURCE, "", f"the entry `{entry.name}`: {error.message}", at)
@@ -176,8 +179,7 @@ def _folder_of(entry: Entry, path: str, report: Report) -> str | None:
     written, (parent, name) = entry.fields["source"], posixpath.split(path)
     beside = opened.view.names(parent) if opened.view.mode(parent) == FOLDER else []
     message = f"the entry `{entry.name}` names `{written}`, which is not there"
-    close = did_you_mean(name, beside) if len(beside) <= 500 else ""  # Each look costs them all.
-    report.add(MISSING_SOURCE, "", message, at, hint=close)
+    report.add(MISSING_SOURCE, "", message, at, hint=near(name, beside))
     return None
 
 
@@ -187,7 +189,7 @@ def _check_remotes(run: Run, remotes: dict[Spec, list[Entry]]) -> None:
             opened = open_source(spec, run.session)
             package.check(run, opened, locate.locate(opened, True), remotes[spec], remote=True)
         except PtError as error:
-            finding = package.failure(MISSING_SOURCE, error, "source")
+            finding = failure(MISSING_SOURCE, error, "source")
             run.add(entry.place(finding) for entry in remotes[spec])
 
     wanted = [spec for spec in remotes if run.remote or (spec.is_local and spec.kind != "git")]

@@ -5,10 +5,11 @@ import posixpath
 from collections.abc import Sequence
 
 from pt import formats, layout, tree
-from pt.build import components, documents, named, profile
+from pt.build import components, named, profile
 from pt.errors import PtError
 from pt.findings import Finding, Report, Rule
 from pt.lockfile import Choices
+from pt.plankjson import as_text
 from pt.resolve import package as packages
 from pt.sources import Opened
 from pt.sources.collect import BAD_LINK, UNCOPYABLE, collect
@@ -16,9 +17,9 @@ from pt.sources.view import join
 from pt.spec import ARCHIVE_ENDINGS, FILE_ENDINGS
 from pt.tree import FOLDER, Tree
 from pt.validator import advice, dependencies, pages, plugin, secrets
-from pt.validator.places import Entry, Site
-from pt.validator.run import Run
-from pt.validator.subject import Source, Subject
+from pt.validator.places import Entry, Site, shown
+from pt.validator.run import Run, failure
+from pt.validator.subject import ROOT, Source, Subject
 from pt.vectors import values
 
 UNREADABLE = Rule(
@@ -46,8 +47,8 @@ _ONLY_PT_REFUSES = (BAD_LINK, UNCOPYABLE, profile.LFS_POINTER, profile.BAD_NAME)
 
 def check(
     run: Run, opened: Opened, path: str, entries: Sequence[Entry | None], remote: bool = False
-) -> bool:
-    """Validate the folder or file at `path` as each entry lists it. True if it is a profile."""
+) -> None:
+    """Validate the folder or file at `path` as each entry lists it."""
     shared = Report()
     label = join(opened.spec.location, path)
     try:
@@ -55,7 +56,7 @@ def check(
     except PtError as error:
         finding = failure(UNREADABLE, error)
         run.add(e.place(finding) if e else Site(label, {}).place(finding) for e in entries)
-        return False
+        return
     if opened.view.mode(path) != FOLDER:
         label, name = posixpath.split(label)
         if layout.VECTORS_FILE in files:
@@ -63,8 +64,8 @@ def check(
             site = Site(label, {name: files[layout.VECTORS_FILE]})
             run.add(map(site.place, shared.findings))
             run.checked.append("vectors file")
-            return False
-    return check_tree(run, Source(opened, path, files, label, remote), entries, shared, left_out)
+            return
+    check_tree(run, Source(opened, path, files, label, remote), entries, shared, left_out)
 
 
 def check_tree(
@@ -73,28 +74,24 @@ def check_tree(
     entries: Sequence[Entry | None],
     shared: Report,
     left_out: Sequence[str] = (),
-) -> bool:
+) -> None:
     """`shared` holds the findings about the files alone, which no entry changes."""
     _check_files(run, source, left_out, shared)
-    has_profile, members = False, formats.members(source.tree) or [""]
+    members = formats.members(source.tree) or [""]
     for entry in entries:
         for member in members:
             subject = Subject(source, entry, member or _default_name(source), member)
-            has_profile |= subject.is_profile
             subject.report.include(shared)
             _check_subject(run, subject)
-    return has_profile
-
-
-def failure(rule: Rule, error: PtError, *at: str | int) -> Finding:
-    """A refusal of install's, as a finding."""
-    return Finding(rule, "", " ".join([error.message, "; ".join(error.details)]).strip(), at)
 
 
 def _read(opened: Opened, path: str, report: Report) -> tuple[Tree, list[str]]:
-    if opened.view.mode(path) == FOLDER:
-        return collect(opened.view, path, report)
-    return packages.read(opened, path)
+    try:
+        if opened.view.mode(path) == FOLDER:
+            return collect(opened.view, path, report)
+        return packages.read(opened, path)
+    except PermissionError as error:
+        raise PtError(f"you may not read {shown(os.fsdecode(error.filename))}") from None
 
 
 def _check_files(run: Run, source: Source, left_out: Sequence[str], report: Report) -> None:
@@ -102,9 +99,7 @@ def _check_files(run: Run, source: Source, left_out: Sequence[str], report: Repo
         packages.signer_of(source.tree)
     except PtError as error:
         report.add(BAD_SIGNATURE, tree.SIGNATURE, error.message)
-    if source.manifest_path:
-        # An entry's fields rewrite the manifest, which would hide how it was written.
-        documents.load(source.tree, source.manifest_path, report)
+    report.include(source.report)
     secrets.check_files(source.tree, report)
     secrets.check_left_out(run, source, left_out, report)
 
@@ -122,7 +117,7 @@ def _check_subject(run: Run, subject: Subject) -> None:
     if not source.is_foreign:
         pages.check(source, parts, report)
     advice.check_any(subject, parts)
-    if run.since and not source.remote:
+    if run.since and source.opened.spec.kind == "folder":
         from pt.validator import since
 
         since.check(run, subject, parts)
@@ -140,9 +135,12 @@ def _check_profile(run: Run, subject: Subject) -> None:
         ingredient, complete = ingredient._replace(name=name, tree=own), True
     else:
         complete = dependencies.check_written(run, subject) and dependencies.solve(run, subject)
+    own_name = as_text(subject.source.written.get("name")).strip()
+    if subject.entry and own_name not in ("", subject.name):  # plank's installer takes this one.
+        profile.check_name(own_name, subject.manifest_path, subject.report)
     needed = [each.ingredient for each in subject.needed.values()]
     built = Report()
-    _, vectors = named.build_as(ingredient.name, ingredient, needed, Choices(), built)
+    _, vectors = named.build_as(ingredient.name, ingredient, needed, Choices(), ROOT, built)
     vectors += values.in_profile(vendored, built)
     subject.report.include(built)
     advice.check_profile(subject, vectors if complete else None)

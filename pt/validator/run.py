@@ -1,9 +1,10 @@
 """One validation: its options, and what it has found so far."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
-from pt.findings import Finding
+from pt.errors import PtError, did_you_mean
+from pt.findings import Finding, Rule
 from pt.session import Session
 
 if TYPE_CHECKING:
@@ -29,3 +30,13 @@ class Run:
         return self.session.once(
             ("baseline", root), lambda: Baseline(root, self.since, self.session)
         )
+
+
+def failure(rule: Rule, error: PtError, *at: str | int) -> Finding:
+    """A refusal of install's, as a finding."""
+    return Finding(rule, "", " ".join([error.message, "; ".join(error.details)]).strip(), at)
+
+
+def near(name: str, known: Collection[str], otherwise: str = "") -> str:
+    """The near miss among few enough names that looking for one at every fault stays quick."""
+    return did_you_mean(name, known, otherwise) if len(known) <= 500 else otherwise

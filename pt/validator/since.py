@@ -25,7 +25,7 @@ from pt.tree import FOLDER, File, Tree
 from pt.validator.advice import plank_version
 from pt.validator.places import shown
 from pt.validator.run import Run
-from pt.validator.subject import Source, Subject
+from pt.validator.subject import ROOT, Source, Subject
 
 NOT_BUMPED = Rule(
     "version-not-bumped",
@@ -49,7 +49,6 @@ WIDENED = Rule(
 
 # These belong to the repository, even when a package is the whole of it.
 _HOUSEKEEPING = (".github/", ".gitignore", ".pre-commit-config.yaml", "pt.toml", "pt.lock")
-_ROOT = "PLUGIN_ROOT"
 
 
 class Baseline:
@@ -180,7 +179,7 @@ def _dependencies(subject: Subject) -> list[str]:
 def _grants(subject: Subject) -> list[Grant]:
     if subject.is_profile:
         return permissions.granted(
-            build.build(subject.ingredient, [], Choices(), _ROOT, Report()), _ROOT
+            build.build(subject.ingredient, [], Choices(), ROOT, Report()), ROOT
         )
     return permissions.granted(_as_profile(subject), "CLAUDE_PLUGIN_ROOT")
 

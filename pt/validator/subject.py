@@ -1,9 +1,10 @@
 """One package under validation, as one entry lists it, and where its findings belong."""
 
 import json
+from functools import cached_property
 
 from pt import formats, layout
-from pt.build import Ingredient, components
+from pt.build import Ingredient, components, documents, vendor
 from pt.findings import Finding, Report
 from pt.plankjson import as_object, as_text
 from pt.resolve.package import Package
@@ -11,14 +12,17 @@ from pt.sources import Opened
 from pt.tree import FOLDER, Tree
 from pt.validator.places import Entry, Site
 
+ROOT = "PLUGIN_ROOT"
+"""Stands for the folder that a package would be installed in."""
+
 _MAIN_FILES = ("distribution.yaml", "profile.json", "soul.md")
 
 
 class Source:
     """A package's files, read once however many entries list them.
 
-    `written` is its manifest. The findings of a `remote` source have no file on this machine, so
-    they go to the entry that lists it.
+    `written` is its manifest before any entry rewrites it, and `report` what is wrong with that.
+    The findings of a `remote` source have no file on this machine, so they go to its entry.
     """
 
     def __init__(
@@ -26,7 +30,9 @@ class Source:
     ) -> None:
         self.opened, self.path, self.tree, self.remote = opened, path, tree, remote
         self.manifest_path = layout.first_of(tree, layout.MANIFESTS)
-        self.written = layout.manifest(tree)
+        self.report = Report()
+        written = self.manifest_path and documents.load(tree, self.manifest_path, self.report)
+        self.written = written or {}
         self.is_file = opened.view.mode(path) != FOLDER
         foreign = "" if self.manifest_path else _foreign_file(tree, self.is_file)
         self.is_foreign = bool(foreign)
@@ -64,7 +70,7 @@ class Subject:
         self.name = entry.name if entry else as_text(self.manifest.get("name")).strip() or name
         self.ingredient = Ingredient(self.name, source.tree, member, overlay)
 
-    @property
+    @cached_property
     def is_profile(self) -> bool:
         """Whether it is meant as one, even if its `profile` block is misspelt or misplaced."""
         if not self.manifest_path:
@@ -85,6 +91,8 @@ class Subject:
             return entry.place(finding._replace(message=message, at=("source",)))
         if finding.path.startswith(f"{layout.DEPENDENCIES}/") and finding.path not in source.tree:
             return self._in_dependency(finding)
+        if finding.rule is vendor.CLASH and not finding.path and not finding.at:
+            finding = finding._replace(at=("dependencies",))
         in_manifest = not finding.path or finding.path in layout.MANIFESTS
         if entry and in_manifest and (at := self._in_entry(finding)) is not None:
             return entry.place(finding._replace(at=at))

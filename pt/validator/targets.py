@@ -32,17 +32,17 @@ class Target(NamedTuple):
     path: str
 
 
-def find(argument: str) -> list[Target]:
+def find(argument: str, session: Session) -> list[Target]:
     if not os.path.lexists(argument):
         hint = "check the path; `pt validate` takes folders and files on this machine"
         raise NotFound(f"{argument} does not exist", hint)
     # A link to a file counts where it stands, as a marketplace's file often is one.
     folder, name = os.path.split(os.path.abspath(argument))
     if not os.path.isdir(argument):
-        return [_of_file(os.path.realpath(folder), name)]
+        return _of_file(os.path.realpath(folder), name, session)
     path = os.path.realpath(argument)
     found = [Target(kind, f"/{each}") for kind, each in within(_DISK, path[1:])]
-    return found or ([around] if (around := _enclosing(path)) else _unmarked(path))
+    return found or _enclosing(path) or _unmarked(path, session)
 
 
 def within(view: View, top: str) -> Iterator[tuple[Literal["catalog", "package", "lock"], str]]:
@@ -69,7 +69,7 @@ def within(view: View, top: str) -> Iterator[tuple[Literal["catalog", "package",
 
 def marketplace_above(path: str) -> str:
     """The file of the nearest marketplace that may list this path."""
-    found = (_DISK.find(folder[1:], layout.MARKETPLACES) for folder in upwards(path))
+    found = (_quietly(_DISK, folder[1:], layout.MARKETPLACES) for folder in upwards(path))
     return next((f"/{file}" for file in found if file), "")
 
 
@@ -94,27 +94,34 @@ def opened_at(path: str, session: Session) -> Opened:
     return opened._replace(path=join(folder[len(root) :].strip("/"), name))
 
 
-def _of_file(folder: str, name: str) -> Target:
-    path, lower = posixpath.join(folder, name), name.lower()
-    around = _enclosing(folder)
-    is_loose = not around or around.kind != "package"
-    start = _start(path) if lower.endswith((".json", ".md", ".lock", ".toml")) else b""
-    if lower.endswith(ARCHIVE_ENDINGS):
-        return Target("archive", path)
-    if name == LOCK or start.startswith(b"# Written by pt") or (not around and ".lock" in name):
-        return Target("lock", path)
-    if path.endswith(layout.MARKETPLACES) or (
-        lower.endswith(".json") and b'"indexVersion"' in start
-    ):
-        return Target("catalog", path)
-    if lower.endswith(".json") and is_loose and start.startswith(b"[") and b'"vectors"' in start:
-        return Target("package", path)
+def _of_file(folder: str, name: str, session: Session) -> list[Target]:
+    path, around = posixpath.join(folder, name), _enclosing(folder)
+    if name.lower().endswith(ARCHIVE_ENDINGS):
+        return around if around and _holds_nothing(path, session) else [Target("archive", path)]
+    start = _start(path) if name.lower().endswith((*FILE_ENDINGS, ".lock", ".toml")) else b""
+    in_package = any(each.kind == "package" for each in around)
+    json = start if name.lower().endswith(".json") else b""
+    if name == LOCK or start.startswith(b"# Written by pt. `pt sync`"):
+        return [Target("lock", path)]
+    if path.endswith(layout.MARKETPLACES) or (b'"indexVersion"' in json and not in_package):
+        return [Target("catalog", path)]
+    if json.startswith(b"[") and b'"vectors"' in json and not in_package:
+        return [Target("package", path)]
     if around:
         return around
-    if lower.endswith(".json") and (b'"plugins"' in start or name == "marketplace.json"):
-        return Target("catalog", path)
-    is_vectors = lower.endswith(".json") and (start.startswith(b"[") or "vectors" in lower)
-    return Target("package" if is_vectors or formats.stands_alone(name, start) else "nothing", path)
+    if b'"plugins"' in json or name in ("marketplace.json", "index.json"):
+        return [Target("catalog", path)]
+    is_vectors = json.startswith(b"[") or name == layout.VECTORS_FILE
+    is_package = is_vectors or formats.stands_alone(name, start)
+    return [Target("package" if is_package else "nothing", path)]
+
+
+def _holds_nothing(archive: str, session: Session) -> bool:
+    """Such an archive is only one more file of the package that it is in."""
+    try:
+        return not any(within(open_source(Spec("archive", archive, archive), session).view, ""))
+    except PtError:
+        return False
 
 
 def _start(path: str) -> bytes:
@@ -124,23 +131,25 @@ def _start(path: str) -> bytes:
         return stream.read(limits.PROMPT.most).removeprefix(BOM).lstrip()
 
 
-def _enclosing(path: str) -> Target | None:
+def _enclosing(path: str) -> list[Target]:
+    """The nearest folder that is a marketplace, a package or both."""
     for folder in upwards(path):
-        if catalog := _DISK.find(folder[1:], layout.MARKETPLACES):
-            return Target("catalog", f"/{catalog}")
-        if _is_package(_DISK, folder[1:]):
-            return Target("package", folder)
-    return None
+        catalog = _quietly(_DISK, folder[1:], layout.MARKETPLACES)
+        found = [Target("catalog", f"/{catalog}")] * bool(catalog)
+        if found := found + [Target("package", folder)] * _is_package(_DISK, folder[1:]):
+            return found
+    return []
 
 
-def _unmarked(folder: str) -> list[Target]:
+def _unmarked(folder: str, session: Session) -> list[Target]:
     """A plugin needs no manifest, but a folder with a prompt is a profile that lacks one."""
     names = set(os.listdir(folder))
     if names & _PROFILE_PARTS:
         return [Target("nothing", folder)]
     if names & _PLUGIN_PARTS:
         return [Target("package", folder)]
-    files = (_of_file(folder, name) for name in sorted(names) if name.endswith(FILE_ENDINGS))
+    loose = (name for name in sorted(names) if name.endswith(FILE_ENDINGS))
+    files = (each for name in loose for each in _of_file(folder, name, session))
     return [each for each in files if each.kind != "nothing"] or [Target("nothing", folder)]
 
 
