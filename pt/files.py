@@ -28,7 +28,7 @@ def sync_all(paths: Iterable[Path | str]) -> None:
     """Flush many paths at once, so that the filesystem can commit them together."""
     from concurrent.futures import ThreadPoolExecutor
 
-    every = list(paths)
+    every = list(dict.fromkeys(map(str, paths)))
     lanes = min(16, len(every) // 4 + 1)
     with ThreadPoolExecutor(lanes) as pool:
         list(pool.map(lambda lane: list(map(sync, every[lane::lanes])), range(lanes)))

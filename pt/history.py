@@ -90,7 +90,7 @@ def milestones(name: str) -> list[Generation]:
     """
     kept = generations(name)
     live = installed.read_receipt(paths.profiles() / name)
-    entries = [generation.entry() for generation in kept] + [live.entry if live else None]
+    entries = [*map(_readable_entry, kept), live.entry if live else None]
 
     def reconfigured(old: Entry | None, new: Entry | None) -> bool:
         if not old or not new or old.choices == new.choices:
@@ -104,8 +104,8 @@ def prune(profiles: Iterable[str]) -> None:
     """Drop all but these profiles' latest milestones, but no generation that holds an edit."""
     released: set[str] = set()
     for name in profiles:
-        with suppress(PtError):  # Where a record cannot be read, all stays.
-            for generation in set(generations(name)) - set(milestones(name)[-UNEDITED_KEPT:]):
+        for generation in sorted(set(generations(name)) - set(milestones(name)[-UNEDITED_KEPT:])):
+            with suppress(PtError):  # A generation whose records cannot be read stays.
                 if generation.holds_edits():
                     continue
                 released |= _trees_of(generation.folder, generation.entry())
@@ -120,6 +120,13 @@ def release(digests: set[str]) -> None:
     """Stop keeping those of these trees that no profile and no generation needs."""
     if digests:
         store.forget(digests - _trees_in_use())
+
+
+def _readable_entry(generation: Generation) -> Entry | None:
+    try:
+        return generation.entry()
+    except PtError:
+        return None
 
 
 def _alike(one: Path, other: Path) -> bool:

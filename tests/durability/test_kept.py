@@ -62,6 +62,7 @@ def test_an_unreadable_generation_is_named_kept_and_stops_no_update(world, conte
             b.write(world.plank / "pt/history/ada/1", {"entry.json": content})
     assert f"1/entry.json {words}" in world.pt("rollback", "ada", "--to", "1", code=1).err
     assert sorted(os.listdir(world.plank / "pt/history/ada")) == list("134567")
+    assert "8.0.0 -> 7.0.0" in world.pt("rollback", "ada").err
 
 
 @pytest.mark.parametrize("target", ["../../mine", "absent"])

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections import Counter
 
-from hypothesis import seed, settings
+from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -144,6 +144,8 @@ class User(RuleBasedStateMachine):
 def test_pt_never_destroys_what_a_user_wrote(world):
     seen = Counter()
     machine = seed(3)(lambda: User(world, seen))
-    run_state_machine_as_test(machine, settings=settings(max_examples=8, stateful_step_count=30))
+    # Shrinking a failure takes minutes.
+    budget = settings(max_examples=8, stateful_step_count=30, phases=[Phase.generate])
+    run_state_machine_as_test(machine, settings=budget)
     reached = ["raced", "dropped", "kept past the bound", ("update", 1), ("rollback", 0)]
     assert all(seen[event] for event in reached), seen
