@@ -100,11 +100,11 @@ def _recover_aloud() -> None:
     from pt import paths
 
     if paths.journal().exists():
-        from pt.plan.applying import current_lock
         from pt.present.terminal import Terminal
+        from pt.recovery import settled_lock
         from pt.session import Session
 
-        current_lock(Session(ui=Terminal(quiet=True)))
+        settled_lock(Session(ui=Terminal(quiet=True)))
 
 
 def _stop_politely() -> None:

@@ -105,7 +105,10 @@ def inspect(name: str, lock: Lock) -> Installed:
     folder, entry = paths.profiles() / name, lock.profiles.get(name)
     if not os.path.lexists(folder):
         return Installed(name, entry, None, None, "")
-    files = tree.read(folder) if folder.is_dir() else {}
+    try:
+        files = tree.read(folder) if folder.is_dir() else {}
+    except FileNotFoundError:
+        return inspect(name, lock)  # Another pt swapped it meanwhile, and readers take no lock.
     return Installed(name, entry, read_receipt(folder), files, tree.digest(files))
 
 

@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from pt import engines, installed, layout, paths, programs
-from pt.api.listing import settled_lock
 from pt.errors import NotFound, PtError
 from pt.lockfile import Lock
+from pt.recovery import settled_lock
 
 if TYPE_CHECKING:
     from pt.plan.model import Plan

@@ -1,13 +1,18 @@
 """Write the files that come from the code: `make generated`. A test fails when they drift."""
 
+import inspect
 import json
 from pathlib import Path
+
+import click
 
 from index_schema.index import Index
 from index_schema.lock import Lock
 from index_schema.manifest import Manifest
 from index_schema.marketplace import Marketplace
 from index_schema.vectors import VectorsFile
+from pt import cli
+from pt.commands import flags
 from pt.validator.rules import all_rules
 
 PROJECT = Path(__file__).parents[1]
@@ -39,6 +44,19 @@ and to ignore them.
 """
 
 
+COMMANDS = """\
+# Commands
+
+<!-- Written by `make generated` from the commands in the code. -->
+
+Every command takes `--offline`, `-q` and `-v`. [formats.md](formats.md#json-for-scripts) lists the
+exit statuses and the JSON keys.
+
+| Shared option | Meaning |
+|---|---|
+"""
+
+
 def schema(model):
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return json.dumps(dialect | model.model_json_schema(), indent=2) + "\n"
@@ -54,10 +72,39 @@ def rule_reference():
     )
 
 
+def command_reference():
+    def described(command, path):
+        if isinstance(command, click.Group):
+            for name, child in command.commands.items():
+                yield from described(child, f"{path} {name}")
+            return
+        context = click.Context(command, info_name=path)
+        usage = " ".join([path, *command.collect_usage_pieces(context)[1:]])
+        own = [p for p in command.params if isinstance(p, click.Option) and p.expose_value]
+        shared = [p.opts[-1] for p in command.params if not p.expose_value and p.name not in always]
+        about = inspect.cleandoc(command.help).partition("\b")[0].strip()
+        yield f"\n### `{usage}`\n\n{about}\n"
+        if own:
+            yield "\n" + "".join("- `{}`: {}\n".format(*p.get_help_record(context)) for p in own)
+        if shared:
+            yield f"\nAlso takes {', '.join(f'`{flag}`' for flag in shared)}.\n"
+
+    always = {option.name for option in flags.everywhere()}
+    parts = [
+        COMMANDS,
+        *(f"| `{'`, `'.join(names)}` | {text} |\n" for names, text in flags.FLAGS.values()),
+    ]
+    for title, modules in cli.GROUPS.items():
+        parts.append(f"\n## {title}\n")
+        for name in (name for names in modules.values() for name in names):
+            parts += described(cli.root.get_command(None, name), f"pt {name}")
+    return "".join(parts)
+
+
 def generated():
     """The text of each generated file, by its path in the project."""
     schemas = {f"index_schema/{name}.schema.json": schema(model) for name, model in MODELS.items()}
-    return schemas | {"docs/rules.md": rule_reference()}
+    return schemas | {"docs/rules.md": rule_reference(), "docs/commands.md": command_reference()}
 
 
 if __name__ == "__main__":

@@ -328,3 +328,14 @@ def test_a_profile_with_settings_that_plank_copied_is_adopted(world):
     as_plank_installs(world, files, str(world.folder("hal", files)))
     world.pt("update")
     assert world.states() == {"hal": "ok"}
+
+
+def test_a_copy_of_a_profile_keeps_its_settings_open_and_the_users_values_out(world):
+    world.pt("install", world.folder("hal", release(prompt="{{tone}}\n" + LINES, files=SCHEMA)))
+    world.pt("config", "hal", "--set", "tone=private")
+    b.write(world.profiles / "hal", {"prompt.md": "private\n" + LINES.replace("line 8", "mine")})
+    world.pt("new", "copy", "--from", "hal")
+    assert (world.work / "copy/prompt.md").read_text() == "{{tone}}\n" + LINES.replace(
+        "line 8", "mine"
+    )
+    assert (world.work / "copy/config.schema.json").exists()

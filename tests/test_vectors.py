@@ -216,6 +216,8 @@ def test_vectors_installed_on_their_own_travel_with_the_lock_unless_removed(worl
     world.move_to("laptop")
     world.pt("sync", lock)
     assert world.store() == stored(a=1)
+    world.pt("cache", "clean")
+    world.pt("sync", "--offline")
 
 
 @pytest.mark.parametrize(

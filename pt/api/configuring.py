@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Unpack
 
 from pt import build, config, installed, layout, locking, providers, resolve, tree
 from pt.api import begin
-from pt.api.listing import settled_lock
 from pt.build import policy
 from pt.build import settings as schema
 from pt.build.settings import Setting
@@ -17,6 +16,7 @@ from pt.lockfile import Choices, Entry, Lock, Value
 from pt.plan import building, placing
 from pt.plan.applying import execute
 from pt.plan.model import Plan
+from pt.recovery import settled_lock
 from pt.resolve import Resolved
 from pt.routines import record
 from pt.session import Options, Session

@@ -9,7 +9,7 @@ from pt.diagnosis import Trouble
 from pt.errors import PtError
 from pt.installed import Installed
 from pt.plan import placing
-from pt.plan.applying import current_lock
+from pt.recovery import settled_lock
 from pt.routines import record
 from pt.routines.record import Record
 from pt.session import Options
@@ -20,7 +20,7 @@ def doctor(name: str = "", **options: Unpack[Options]) -> list[Trouble]:
     with begin(options) as session:
         troubles = [*diagnosis.of_git(session), *diagnosis.of_plank()]
         try:
-            lock = current_lock(session)
+            lock = settled_lock(session)
         except PtError as error:
             return [*troubles, Trouble("error", "pt", error.message, error.hint)]
         troubles += diagnosis.of_home()

@@ -7,10 +7,10 @@ from typing import Unpack
 
 from pt import build, files, installed, layout, locking, paths, tree
 from pt.api import begin
-from pt.api.listing import settled_lock
 from pt.build import plugin_root
 from pt.errors import NotFound, PtError
 from pt.findings import Report
+from pt.recovery import settled_lock
 from pt.session import Options
 from pt.tree import File, Tree
 

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Unpack
 
 from pt import files, locking, paths, transaction
 from pt.api import begin
-from pt.api.listing import settled_lock
 from pt.errors import NotFound, PtError, did_you_mean
 from pt.lockfile import Lock, VectorPin
 from pt.plan.applying import execute
 from pt.plan.model import Built, Change, Plan
+from pt.recovery import recover, settled_lock
 from pt.session import Options
 from pt.vectors import store as vector_store
 from pt.vectors import values
@@ -88,8 +88,7 @@ def clean_cache(**options: Unpack[Options]) -> CacheInfo:
             for child in info.path.iterdir() if info.path.is_dir() else ():
                 files.remove_tree(child) if child.is_dir() else child.unlink()
             if transaction.leftovers():
-                with locking.exclusive(session):
-                    transaction.recover()
+                recover(session)
     return info
 
 

@@ -10,8 +10,9 @@ from pt.api.install import install, locked_as
 from pt.api.update import standings, update
 from pt.errors import PtError, Unanswered
 from pt.lockfile import Lock
-from pt.plan.applying import current_lock, execute
+from pt.plan.applying import execute
 from pt.plan.model import Plan
+from pt.recovery import settled_lock
 from pt.session import Options, Session
 
 
@@ -19,7 +20,7 @@ def from_source(source: str, **options: Unpack[Options]) -> tuple[str, Plan]:
     """The name that a source is installed under, and what was done to get it ready."""
     spec = specs.parse(source)
     with begin(options) as session:
-        lock = current_lock(session)
+        lock = settled_lock(session)
         present = [name for name in installed.names(lock) if (paths.profiles() / name).is_dir()]
         by_record = [
             n for n in present if installed.source_record(paths.profiles() / n) == str(spec)

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from pt import installed, lockfile, paths
+from pt import installed
 from pt.installed import State
-from pt.lockfile import Lock
+from pt.recovery import settled_lock
 
 
 class Listed(NamedTuple):
@@ -25,13 +25,3 @@ def list_profiles() -> list[Listed]:
         )
         for live in lives
     ]
-
-
-def settled_lock() -> Lock:
-    """The user's lock, after finishing any transaction that was interrupted."""
-    if not paths.journal().exists():
-        return lockfile.read()
-    from pt.plan.applying import current_lock
-    from pt.session import Session
-
-    return current_lock(Session())

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from pt import installed, layout, paths
 from pt.api import begin
-from pt.api.listing import settled_lock
 from pt.errors import Declined, NotFound, PtError
 from pt.plankjson import as_list, as_object, as_text
+from pt.recovery import settled_lock
 from pt.routines import record
 from pt.routines.record import Record
 

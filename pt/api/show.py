@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple, Unpack
 from index_schema.manifest import Profile
 from pt import history, installed, layout, lockfile, permissions, tree
 from pt.api import begin
-from pt.api.listing import settled_lock
 from pt.api.routines import Scheduled, standing
 from pt.errors import NotFound, PtError
 from pt.installed import Installed, State
@@ -16,6 +15,7 @@ from pt.lockfile import Entry
 from pt.permissions import Grant
 from pt.plan import placing
 from pt.plankjson import as_list, as_object, as_text
+from pt.recovery import settled_lock
 from pt.routines import record
 from pt.session import Options, Session
 from pt.tree import File, Tree

@@ -18,6 +18,7 @@ from pt.resolve import Resolved, catalog
 from pt.resolve.package import each_member
 from pt.session import Options, Session
 from pt.spec import Spec
+from pt.vectors import store as vector_store
 
 TEAM_LOCK = Path("pt.lock")
 
@@ -196,7 +197,10 @@ def _decide(path: Path, own: Lock, session: Session) -> Plan:
     taken = {each.casefold(): each for each in (*installed.folder_names(), *own.profiles)}
     for name in wanted.profiles:
         check_free(name, taken)
-    entries = wanted.profiles | wanted.vector_files
+    lacking = {
+        k: e for k, e in wanted.vector_files.items() if not _is_stored(e, own.vector_files.get(k))
+    }
+    entries = wanted.profiles | lacking
     fetched = session.gather(
         "Fetching", lambda e: resolve.restore(e, session), list(entries.values()), PLANNING_MODULES
     )
@@ -234,6 +238,11 @@ def _synced(live: Installed, entry: Entry, resolved: Resolved, session: Session)
     if before and placing.same_source(before.pin, entry.pin) and live.tree is not None:
         return placing.upgrade(live, built, "update", session)
     return placing.install(live, built, session)
+
+
+def _is_stored(entry: Entry, own: Entry | None) -> bool:
+    """Whether a vectors file has nothing to add. No copy of one is kept, so this saves a fetch."""
+    return entry == own and {pin[:2] for pin in entry.vectors} <= vector_store.names()
 
 
 def _absent_folder(entry: Entry) -> str:

@@ -8,9 +8,10 @@ from pt.api import begin
 from pt.errors import Declined, NotFound, PtError, Unanswered, Unreachable
 from pt.installed import Installed
 from pt.lockfile import Entry, Lock
-from pt.plan.applying import current_lock, execute
+from pt.plan.applying import execute
 from pt.plan.model import Built, Change, Failure, Plan
 from pt.plankjson import as_text
+from pt.recovery import settled_lock
 from pt.resolve import Resolved
 from pt.session import Options, Session
 
@@ -34,7 +35,7 @@ def update(*names: str, **options: Unpack[Options]) -> Plan:
 def outdated(*names: str, **options: Unpack[Options]) -> list[Standing]:
     """Compare profiles with their sources, changing nothing."""
     with begin(options) as session:
-        return standings(names, current_lock(session), session)
+        return standings(names, settled_lock(session), session)
 
 
 def standings(names: Sequence[str], lock: Lock, session: Session) -> list[Standing]:

@@ -65,7 +65,8 @@ class _Shelf:
         self._add_pages(name, plugin, parts, root)
         for path, document in parts.servers:
             for server, fields in servers.declared(document).items():
-                works = servers.adapt(server, fields, self.variables, path, (), report)
+                at = ("mcpServers", server) if "mcpServers" in document else (server,)
+                works = servers.adapt(server, fields, self.variables, path, at, report)
                 if works and self._claim(f"server {server}", name):
                     self.servers[server] = plugin_root.in_servers(fields, root)
         for path, document in parts.hooks:

@@ -1,6 +1,5 @@
 """new, validate and schema."""
 
-import os
 import shlex
 
 import click
@@ -52,7 +51,13 @@ def new(name: str, starter: str, installed: str, marketplace: bool) -> None:
     "--since", default="", metavar="REF", help="Compare versions and permissions with REF."
 )
 @click.option("--ignore", multiple=True, metavar="RULE", help="Ignore a rule. May be repeated.")
-@click.option("--format", "form", type=click.Choice(findings.FORMATS), default="text")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(findings.FORMATS),
+    default="text",
+    help="How to print findings.",
+)
 def validate(
     paths: tuple[str, ...],
     strict: bool,
@@ -62,8 +67,6 @@ def validate(
     form: str,
 ) -> int:
     """Check profiles, plugins, marketplaces, archives, vectors files, indexes and locks."""
-    # pydantic would read every installed distribution's metadata, looking for plugins of its own.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     result = pt.validate(
         *paths, strict=strict, remote=remote, since=since, ignore=ignore, **flags.options()
     )

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_FLAGS = {
+FLAGS = {
     "json": (["--json"], "Print the result as JSON."),
     "dry_run": (["--dry-run"], "Show what would change, and change nothing."),
     "yes": (["-y", "--yes"], "Accept new permissions. Never discards an edit or a vector."),
@@ -103,5 +103,5 @@ def _option(name: str) -> click.Option:
         if value:
             context.meta[f"pt.{name}"] = True
 
-    spellings, text = _FLAGS[name]
+    spellings, text = FLAGS[name]
     return click.Option(spellings, is_flag=True, expose_value=False, callback=remember, help=text)

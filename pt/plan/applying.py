@@ -8,25 +8,13 @@ from pt.errors import PtError
 from pt.installed import Receipt
 from pt.lockfile import Entry, Lock
 from pt.plan.model import Change, Plan
+from pt.recovery import recover, settled_lock
 from pt.session import Session
 from pt.tree import File, Tree
 
 if TYPE_CHECKING:
     from pt.transaction.folders import Swap
     from pt.vectors.ownership import VectorPlan
-
-
-def current_lock(session: Session) -> Lock:
-    """The user's lock, after finishing any transaction that was interrupted."""
-    if paths.journal().exists():
-        from pt.transaction import Untidy
-
-        try:
-            with locking.exclusive(session):
-                _recover(session)
-        except Untidy as error:
-            session.ui.warn(f"{error.message}; {error.hint}")
-    return lockfile.read()
 
 
 def execute(
@@ -38,18 +26,17 @@ def execute(
     vectors to remove from the store.
     """
     if session.dry_run:
-        current_lock(session)
+        settled_lock(session)
         return _Attempt(decide, session, drop).plan
     if paths.journal().exists() or paths.staging().exists():
-        with locking.exclusive(session):
-            _recover(session)
+        recover(session)
     first = _undisturbed_attempt(decide, session, drop)
     if first and not first.writes:
         return first.plan
     from pt.transaction.documents import Overtaken
 
     with locking.exclusive(session):
-        _recover(session)
+        recover(session)
         attempt = first if first and first.holds() else _Attempt(decide, session, drop)
         try:
             notes = attempt.commit()
@@ -77,16 +64,6 @@ def _undisturbed_attempt(
             raise
         return None
     return None if disturbed() else attempt
-
-
-def _recover(session: Session) -> None:
-    from pt import transaction
-
-    interrupted = paths.journal().exists()
-    for note in transaction.recover():
-        session.ui.warn(note)
-    if interrupted:
-        session.ui.note("Finished a change that had been interrupted")
 
 
 def _after(changes: Sequence[Change], session: Session) -> Iterable[str]:

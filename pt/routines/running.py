@@ -17,10 +17,10 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from pt import console, installed, limits, paths
-from pt.api.listing import settled_lock
 from pt.build import prompts, shell
 from pt.build.routines import Routine
 from pt.errors import PtError
+from pt.recovery import settled_lock
 from pt.routines import jobs, record
 from pt.routines.jobs import Job
 

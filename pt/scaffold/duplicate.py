@@ -3,13 +3,15 @@
 import shlex
 from typing import Any
 
-from pt import installed, layout, lockfile, scaffold, tree
-from pt.build import components, documents, plugin_root, servers, vendor
+from pt import build, installed, layout, lockfile, scaffold, store, tree
+from pt.build import components, documents, plugin_root, servers, settings, vendor
 from pt.errors import NotFound
 from pt.findings import Report
+from pt.installed import Installed
 from pt.lockfile import Pin
+from pt.merge import merge
 from pt.plankjson import as_list, as_object, as_text
-from pt.resolve import catalog
+from pt.resolve import catalog, package
 from pt.session import Session
 from pt.sources.collect import collect
 from pt.sources.view import TreeView
@@ -26,7 +28,9 @@ def of(original: str, name: str, session: Session) -> tuple[Tree, list[str]]:
     if live.tree is None:
         raise NotFound(f"the folder of `{live.name}` is gone", "`pt sync` brings it back")
     report = Report()
-    files, left_out = collect(TreeView(tree.follow_links(live.tree, live.folder)), "", report)
+    folder = tree.follow_links(live.tree, live.folder)
+    template = _with_templates(live, folder, session)
+    files, left_out = collect(TreeView(template or folder), "", report)
     if (path := layout.first_of(files, layout.MANIFESTS)) and not layout.manifest(files):
         documents.load(files, path, report)
     report.refuse_errors(f"cannot copy `{live.name}`")
@@ -42,11 +46,23 @@ def of(original: str, name: str, session: Session) -> tuple[Tree, list[str]]:
         manifest["dependencies"] = [_findable(each, pins, session) for each in written]
 
     notes = [f"left out {', '.join(left_out + dropped)}"] if left_out or dropped else []
-    if entry and entry.choices.settings:
+    if entry and entry.choices.settings and not template:
         settings = ", ".join(entry.choices.settings)
         notes.append(f"the copy has your values for {settings} written in; read it before sharing")
     secrets.check_files(files, report)
     return scaffold.renamed(files, manifest, name), notes + list(map(str, report.findings))
+
+
+def _with_templates(live: Installed, folder: Tree, session: Session) -> Tree | None:
+    """A package that has settings as its author wrote it, with the user's edits if they merge."""
+    entry, base = live.built_from, live.receipt and store.kept_build(live.receipt.build)
+    if not entry or not base or not store.kept(entry.pin.hash):
+        return None
+    written = build.native(package.restore(entry.pin, session).ingredient, Report())
+    if settings.SCHEMA not in written:
+        return None
+    merged = merge(base, folder, written, session)
+    return None if merged.conflicts else merged.tree
 
 
 def _without_dependencies(folder: Tree, pins: tuple[Pin, ...], root: str) -> Tree:

@@ -1,0 +1,35 @@
+"""Finishing an interrupted transaction before anything is read. With none, this costs one stat."""
+
+from typing import TYPE_CHECKING
+
+from pt import lockfile, paths
+from pt.lockfile import Lock
+
+if TYPE_CHECKING:
+    from pt.session import Session
+
+
+def settled_lock(session: "Session | None" = None) -> Lock:
+    """The user's lock, once no change is half made."""
+    if paths.journal().exists():
+        from pt.session import Session
+        from pt.transaction import Untidy
+
+        session = session or Session()
+        try:
+            recover(session)
+        except Untidy as error:
+            session.ui.warn(f"{error.message}; {error.hint}")
+    return lockfile.read()
+
+
+def recover(session: "Session") -> None:
+    """Finish what was interrupted and sweep up, under the OS lock."""
+    from pt import locking, transaction
+
+    with locking.exclusive(session):
+        interrupted = paths.journal().exists()
+        for note in transaction.recover():
+            session.ui.warn(note)
+    if interrupted:
+        session.ui.note("Finished a change that had been interrupted")
