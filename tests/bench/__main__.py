@@ -9,9 +9,10 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from tests.bench import headline, tools, wide
+from tests.bench import headline, tools, wide_machine, wide_sources
 from tests.bench.report import Report
-from tests.bench.world import DELAY, Failed, World, measure, quoted, remove
+from tests.bench.serve import DELAY
+from tests.bench.world import Failed, World, measure, quoted, remove
 
 
 def parse():
@@ -24,7 +25,8 @@ def parse():
     add("--keep", action="store_true", help="keep the scratch world, to repeat commands by hand")
     add("--inside", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    offered = [*headline.WORKLOADS, *wide.ALWAYS, *(wide.WORKLOADS if options.wide else ())]
+    offered = headline.WORKLOADS + wide_sources.ALWAYS
+    offered += wide_machine.WORKLOADS + wide_sources.WORKLOADS if options.wide else []
     words = [word.casefold() for word in options.only or [""]]
     chosen = [each for each in offered if any(word in each.title.casefold() for word in words)]
     if not chosen:
@@ -69,7 +71,7 @@ def run(workloads, world, options):
         try:
             trials = dict(workload.trials(world))
             report.add(workload, measure(trials, options.runs))
-        except (Failed, OSError, subprocess.CalledProcessError) as error:
+        except (Failed, OSError, ValueError, subprocess.CalledProcessError) as error:
             say("  failed")
             report.fail(workload, error)
         for name, trial in trials.items() if options.keep else ():

@@ -1,8 +1,9 @@
 """The workloads that have a target of their own. Each function returns its trials by tool."""
 
-from tests.bench import inputs, peers, wide
+from tests.bench import inputs, peers, wide_machine, wide_sources
 from tests.bench.inputs import MB, has, package, publish
 from tests.bench.report import ALONE, SIDE_BY_SIDE, Workload, against_peers, at_most, no_request
+from tests.bench.scaling import names_all, says, stay
 from tests.bench.tools import PT, PYTHON
 from tests.bench.world import Machine, Trial, arrived, remove
 from tests.support import builders
@@ -82,9 +83,9 @@ def restore(world):
 @workload("Check 20 packages for updates, none due", SIDE_BY_SIDE, against_peers(4, 6))
 def outdated(world):
     machine, _, urls = twenty_installed(world)
-    yield "pt", Trial(machine, [PT, "outdated"], machine.chill, wide.says("current", 20))
+    yield "pt", Trial(machine, [PT, "outdated"], machine.chill, says("current", 20))
     script = at_once("git ls-remote", urls, "HEAD")
-    yield "git", Trial(machine, ["sh", "-c", script], machine.chill, wide.says("HEAD", 20))
+    yield "git", Trial(machine, ["sh", "-c", script], machine.chill, says("HEAD", 20))
     if world.peers:
         yield "apm", peers.apm_outdated(world, urls)
 
@@ -92,7 +93,7 @@ def outdated(world):
 @workload("List 20 packages", SIDE_BY_SIDE, against_peers(1.7, 2.5))
 def list_twenty(world):
     machine, packages, urls = twenty_installed(world)
-    yield "pt", Trial(machine, [PT, "list"], machine.chill, wide.names_all(packages))
+    yield "pt", Trial(machine, [PT, "list"], machine.chill, names_all(packages))
     if world.peers:
         yield "claude", peers.claude_list(world, packages, urls)
 
@@ -100,7 +101,7 @@ def list_twenty(world):
 @workload("Validate a 200-package marketplace", SIDE_BY_SIDE, against_peers(2, 3))
 def validate(world):
     machine = Machine(world)
-    folder, check = wide.flawed_market(world, 200)
+    folder, check = wide_sources.flawed_market(world, 200)
     yield "pt", Trial(machine, [PT, "validate", folder], machine.chill, check)
     if world.peers:
         yield "claude", peers.claude_validate(world, folder, check)
@@ -120,8 +121,8 @@ def run(world):
     block = {"recommendedModel": "ds4vision", "steering": {"direction": "p00100"}}
     machine.pt("install", *urls, publish(world, "steered", package("steered", block=block)))
     machine.pt("run", "steered")
-    yield "pt", Trial(machine, [PT, "run", "steered"], wide.stay, wide.says("--profile steered"))
-    yield "`python -c pass`", Trial(machine, [PYTHON, "-c", "pass"], wide.stay, lambda out: not out)
+    yield "pt", Trial(machine, [PT, "run", "steered"], stay, says("--profile steered"))
+    yield "`python -c pass`", Trial(machine, [PYTHON, "-c", "pass"], stay, lambda out: not out)
 
 
 @workload(
@@ -130,7 +131,7 @@ def run(world):
     at_most("`json.load` and `dump`", 1, file_bytes=100 * MB),
 )
 def merge(world):
-    yield "pt", wide.merge(world, 100)[0]
+    yield "pt", wide_machine.merge(world, 100)[0]
     machine = Machine(world)
     inputs.give_store(machine, 100)
     copy, command = machine.work / "copy", [PYTHON, "-c", REWRITE, machine.store]

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.bench import tools
+from tests.bench.serve import Host
 from tests.support import builders
-from tests.support.server import GIT, Server
+from tests.support.server import GIT
 
-DELAY = 0.04
 DEADLINE = 600
 STOPWATCH = [sys.executable, "-I", "-S", Path(__file__).with_name("stopwatch.py")]
 PLANK = builders.Script('#!/bin/sh\necho plank v7.0.10 "$@"\n')
@@ -50,7 +50,7 @@ class World:
         self.served.mkdir(parents=True)
         builders.write(root / "bin", {"plank": PLANK})
         (root / "bin/git").symlink_to(GIT)
-        self.server = Server(self.served.parent, DELAY)
+        self.server = Host(self.served.parent)
         self.url = f"{self.server.url}/acme"
 
 
