@@ -1,6 +1,5 @@
 """TOML files that people also edit: `~/.plank/pt/config.toml` and a team's `pt.toml`."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,10 @@ def read(path: Path | None = None) -> dict[str, Any]:
     """The file's content, by default the user's config; empty when there is no file."""
     path = path or paths.config()
     try:
-        return tomllib.loads(path.read_bytes().decode("utf-8-sig"))
+        text = path.read_bytes().decode("utf-8-sig")
+        import tomllib
+
+        return tomllib.loads(text)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (ValueError, RecursionError) as error:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+Content = bytes | Iterable[bytes]
 PENDING = ".pt-new"
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 
@@ -34,7 +35,7 @@ def sync_all(paths: Iterable[Path | str]) -> None:
         list(pool.map(lambda lane: list(map(sync, every[lane::lanes])), range(lanes)))
 
 
-def write_beside(target: Path, content: bytes, suffix: str, mode: int = 0o666) -> Path:
+def write_beside(target: Path, content: Content, suffix: str, mode: int = 0o666) -> Path:
     """Write a synced sibling of `target` with its mode, ready to be renamed over it."""
     sibling = target.with_name(f".{target.name}{suffix}")
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -44,13 +45,18 @@ def write_beside(target: Path, content: bytes, suffix: str, mode: int = 0o666) -
         with open(descriptor, "wb") as stream:
             if target.exists():
                 os.fchmod(descriptor, stat.S_IMODE(target.stat().st_mode))
-            stream.write(content)
+            for piece in [content] if isinstance(content, bytes) else content:
+                stream.write(piece)
+                if len(piece) > 100_000 and hasattr(os, "posix_fadvise"):
+                    # Starts the disk on this piece now, so that little is left for the sync.
+                    start = stream.tell() - len(piece)
+                    os.posix_fadvise(descriptor, start, len(piece), os.POSIX_FADV_DONTNEED)
             stream.flush()
             os.fsync(descriptor)
     return sibling
 
 
-def replace(path: Path, content: bytes, mode: int = 0o666) -> None:
+def replace(path: Path, content: Content, mode: int = 0o666) -> None:
     """Replace a file atomically, through its symlinks. `mode` applies to a new file only."""
     target = path.resolve()
     sibling = write_beside(target, content, f"{PENDING}-{os.urandom(4).hex()}", mode)
@@ -59,11 +65,12 @@ def replace(path: Path, content: bytes, mode: int = 0o666) -> None:
     sync(target.parent)
 
 
-def replace_cached(path: Path, content: bytes) -> None:
+def replace_cached(path: Path, content: bytes, mode: int = 0o666) -> None:
     """Replace a file that may be lost: atomic, but not synced."""
     path.parent.mkdir(parents=True, exist_ok=True)
     sibling = path.with_name(f".{path.name}-{os.urandom(4).hex()}")
     with _removed_on_failure(sibling, path):
+        sibling.touch(mode)
         sibling.write_bytes(content)
         os.replace(sibling, path)
 

@@ -6,7 +6,6 @@
 
 import errno
 import os
-import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -138,6 +137,8 @@ def _alike(one: Path, other: Path) -> bool:
 
 def _copy(folder: Path, generation: Generation) -> None:
     """For when `profiles/` is on another filesystem."""
+    import shutil
+
     if folder.is_symlink() or not folder.is_dir():
         shutil.copy2(folder, generation.folder, follow_symlinks=False)
         return

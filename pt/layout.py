@@ -53,7 +53,7 @@ def inside(path: str) -> str | None:
 
 
 def first_of(tree: "Tree", paths: tuple[str, ...]) -> str:
-    return next((path for path in paths if path in tree), "")
+    return next(filter(tree.__contains__, paths), "")
 
 
 def json_at(tree: "Tree", *paths: str) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """The lock: sorted TOML with no timestamps and no credentials. `docs/formats.md` describes it."""
 
-import tomllib
+import marshal
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pt import paths
+from pt import files, paths
 from pt.errors import PtError
 from pt.layout import name_problem
 
@@ -107,7 +108,7 @@ def read(path: Path | None = None) -> Lock:
 
 def loads(data: bytes, label: str) -> Lock:
     try:
-        document = tomllib.loads(data.decode("utf-8-sig"))
+        document = _document(data)
         version = document.get("version")
         if type(version) is not int or version < 1:
             raise ValueError("it has no format `version`")
@@ -161,6 +162,23 @@ def from_table(table: Any) -> Entry:
         _field(table, "pinned", False),
         _field(table, "editable", False),
     )
+
+
+def _document(data: bytes) -> dict[str, Any]:
+    """A long lock takes tomllib longer than all the rest of a launch, so its result is cached."""
+    memo, long = paths.cache() / "lock.marshal", len(data) > 16_000
+    document: dict[str, Any]
+    with suppress(OSError, EOFError, ValueError, TypeError):
+        parsed, document = marshal.loads(memo.read_bytes()) if long else (None, {})
+        if parsed == data:
+            return document
+    import tomllib
+
+    document = tomllib.loads(data.decode("utf-8-sig"))
+    if long:
+        with suppress(OSError, ValueError):
+            files.replace_cached(memo, marshal.dumps((data, document)), 0o600)
+    return document
 
 
 def _filled(fields: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """JSON as plank reads it: the first duplicate key wins, and trailing text is ignored."""
 
 import json
+import marshal
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple, NoReturn
 
 from pt import limits
@@ -32,6 +34,20 @@ class Document(NamedTuple):
 
 def parse(data: bytes) -> Document:
     """Parse a file, noting its quirks. Raises JsonError where plank could not read it either."""
+    if len(data) > limits.MANIFEST.most:
+        return _parse(data)
+    packed, quirks = _packed(data)
+    return Document(marshal.loads(packed), list(quirks))
+
+
+@lru_cache(maxsize=8)
+def _packed(data: bytes) -> tuple[bytes, list[Quirk]]:
+    """Every step of a build reads the manifest. marshal makes each a copy of its own, quickly."""
+    value, quirks = _parse(data)
+    return marshal.dumps(value), quirks
+
+
+def _parse(data: bytes) -> Document:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -50,9 +66,18 @@ def parse(data: bytes) -> Document:
     decoder = json.JSONDecoder(
         object_pairs_hook=first_wins, parse_constant=_refuse, parse_float=_finite, strict=False
     )
-    plain = _without_leniencies(text)
+    if "\0" in text:
+        raise JsonError("a NUL character", *position(text, text.index("\0")))
+    start = len(text) - len(text.lstrip(" \t\r\n"))
     try:
-        value, end = decoder.raw_decode(plain, len(plain) - len(plain.lstrip(" \t\r\n")))
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError:
+            value, end = decoder.raw_decode(_without_leading_zeros(text), start)
+        if text.count("[") + text.count("{") > limits.NESTING.most and _is_too_deep(value):
+            raise RecursionError
+    except RecursionError:
+        raise JsonError(limits.NESTING.excess("the file")) from None
     except json.JSONDecodeError as error:
         raise JsonError(_reason(error), error.lineno, error.colno) from None
     except JsonError:
@@ -121,18 +146,16 @@ def _reason(error: json.JSONDecodeError) -> str:
     return error.msg[0].lower() + error.msg[1:].removesuffix(" at").removesuffix(" starting")
 
 
-def _without_leniencies(text: str) -> str:
-    """Enforce the nesting limit, and respell numbers like `01`, which plank accepts."""
-    if "\0" in text:
-        raise JsonError("a NUL character", *position(text, text.index("\0")))
-    if text.count("[") + text.count("{") > limits.NESTING.most:
-        depth = 0
-        for bracket in re.sub(STRING + r"|[^][{}\"]+", "", text, flags=re.S):
-            depth += 1 if bracket in "[{" else -1
-            if depth > limits.NESTING.most:
-                raise JsonError(limits.NESTING.excess("the file"))
-    if not re.search(r"[\s:,\[]-?0\d", text):
-        return text
+def _is_too_deep(value: Any) -> bool:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(limits.NESTING.most):
+        members = (each.values() if type(each) is dict else each for each in level)
+        level = [child for inside in members for child in inside if type(child) in (dict, list)]
+    return bool(level)
+
+
+def _without_leading_zeros(text: str) -> str:
+    """Respell numbers like `01`, which plank accepts, keeping every position."""
     return re.sub(
         STRING + r"|(?<![\w.+-])(-?)0+(?=\d)",
         lambda m: m[0] if m[1] is None else m[1].rjust(len(m[0])),

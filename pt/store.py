@@ -6,8 +6,6 @@
 import io
 import os
 import re
-import zipfile
-import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,6 +15,8 @@ from pt.tree import File, Tree
 
 def keep(trees: Iterable[Tree]) -> list[Path]:
     """Write the trees that are not kept yet. Returns what to sync."""
+    import zipfile
+
     written: list[Path] = []
     for files_to_keep in trees:
         digest = tree.digest(files_to_keep)
@@ -36,6 +36,11 @@ def keep(trees: Iterable[Tree]) -> list[Path]:
 
 def kept(digest: str) -> Tree | None:
     """The tree with this hash; None when it is not kept, or no longer whole."""
+    if not _path(digest).exists():
+        return None
+    import zipfile
+    import zlib
+
     try:
         with zipfile.ZipFile(_path(digest)) as packed:
             members = packed.infolist()

@@ -1,6 +1,5 @@
 """Trees of files in memory: packages, builds and the folders that people edit."""
 
-import hashlib
 import os
 import stat
 from pathlib import Path
@@ -61,6 +60,8 @@ def changed(old: Tree, new: Tree) -> list[str]:
 
 def digest(tree: Tree) -> str:
     """A hash of sorted paths, bytes and the executable bit: the same on every machine."""
+    import hashlib
+
     total = hashlib.sha256()
     for path, file in sorted(content(tree).items()):
         header = f"{file.kind} {len(file.data)} {path}\0"

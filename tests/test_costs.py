@@ -8,6 +8,7 @@ from tests.support import builders as b
 
 SLOW = {"click", "pydantic", "pydantic_core", "requests", "git", "tomlkit", "tqdm", "resolvelib"}
 SLOW |= {"packaging", "yaml", "cryptography", "pydantic_ai", "dataclasses", "subprocess"}
+SLOW |= {"importlib.metadata"}
 
 
 def imported(world, *args):
@@ -77,3 +78,17 @@ def test_profiles_of_one_repository_share_their_requests(world):
     world.server.delay = 0.05
     assert cost(world, "install", *(f"o/r:{name}" for name in names))[0] <= 3 + 2 * 3
     assert cost(world, "outdated") == (1, 1)
+
+
+def test_a_long_lock_is_parsed_once_for_each_content(world, monkeypatch):
+    world.pt("install", world.folder("hal", b.profile()))
+    padding = "#" * 20_000 + "\n"
+    world.lock_path.write_text(padding + world.lock_path.read_text())
+    assert world.states() == {"hal": "ok"}
+    with monkeypatch.context() as patch:
+        patch.delattr("tomllib.loads")
+        assert world.states() == {"hal": "ok"}
+    world.lock_path.write_text(world.lock_path.read_text().replace("profiles.hal", "profiles.sal"))
+    assert world.states() == {"hal": "unmanaged", "sal": "missing"}
+    (world.home / ".cache/pt/lock.marshal").write_bytes(b"\xff")
+    assert world.states() == {"hal": "unmanaged", "sal": "missing"}

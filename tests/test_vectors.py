@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pt.vectors import values
+from pt.vectors import store, values
 from tests.support import builders as b
 from tests.support.world import finish
 
@@ -246,3 +246,18 @@ def test_a_required_signature_holds_for_a_synced_vectors_file_too(world):
     lock = world.lock_path
     world.move_to("laptop")
     assert "is not signed" in world.pt("sync", lock, "--require-signature", code=1).err
+
+
+TEXT = st.text(max_size=3)
+ANY = st.recursive(
+    st.none() | st.integers() | TEXT,
+    lambda v: st.lists(v, max_size=2) | st.dictionaries(TEXT, v, max_size=2),
+)
+
+
+@given(st.lists(ANY, max_size=2), st.integers(0, 6))
+def test_the_store_is_written_as_plain_indented_json_at_any_depth(models, depth):
+    for _ in range(depth):
+        models = [{"k": models}]
+    expected = json.dumps(models, indent=2, ensure_ascii=False) + "\n"
+    assert b"".join(store.pieces(models)).decode() == expected

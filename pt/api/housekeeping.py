@@ -37,12 +37,14 @@ class CacheInfo(NamedTuple):
 
 def list_vectors() -> list[StoredVector]:
     claimed = claims(settled_lock())
-    return [
-        StoredVector(
-            *key, _floats(fields), sorted(claimed.get(VectorPin(*key, values.hash_of(fields)), ()))
-        )
-        for key, fields in Store().vectors.items()
-    ]
+    named = {pin[:2] for pin in claimed}
+
+    def users(key: Key, fields: dict[str, Any]) -> list[str]:
+        pin = VectorPin(*key, values.hash_of(fields) if key in named else "")
+        return sorted(claimed.get(pin, ()))
+
+    stored = Store().vectors.items()
+    return [StoredVector(*key, _floats(fields), users(key, fields)) for key, fields in stored]
 
 
 def export_vectors(*names: str) -> bytes:
@@ -130,9 +132,8 @@ def _as_file(store: Store, keys: Sequence[Key]) -> bytes:
     models: dict[str, list[dict[str, Any]]] = {}
     for key in keys:
         models.setdefault(key[0], []).append(store.vectors[key])
-    return vector_store.dumps(
-        [{"model": model, "vectors": listed} for model, listed in models.items()]
-    )
+    groups = [{"model": model, "vectors": listed} for model, listed in models.items()]
+    return b"".join(vector_store.pieces(groups))
 
 
 def _floats(fields: dict[str, Any]) -> int | None:

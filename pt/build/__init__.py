@@ -51,9 +51,9 @@ def build(
     folder = native(package, report)
     if report.at_level("error"):
         return folder
-    written = layout.prompt(folder)
-    folder = check(render(folder, package.name, choices.settings, report), report)
-    if layout.prompt(folder) != written:
+    written = folder
+    folder = check(render(written, package.name, choices.settings, report), report)
+    if folder != written and layout.prompt(folder) != layout.prompt(written):
         folder = prompts.without_budget(folder)
     folder = policy.apply(folder, choices.allow, choices.deny)
     folder = plugin_root.expand(folder, root)
@@ -66,6 +66,8 @@ def render(package: Tree, name: str, stored: Mapping[str, Value], report: Report
 
     The schema is left out of the result, which is thus no template: built again, it stays as it is.
     """
+    if not stored and prompts.is_finished(package):
+        return package
     known = settings.declared(package, report)
     values = settings.chosen(known, stored, report)
     filler = None

@@ -7,7 +7,7 @@ from pt import layout, plankjson
 from pt.build import documents
 from pt.build.profile import PATH_ESCAPES
 from pt.findings import Report, Rule
-from pt.plankjson import as_list, as_object, object_in
+from pt.plankjson import as_object, object_in
 from pt.tree import File, Tree
 
 MISSING = Rule(
@@ -134,7 +134,7 @@ def components(tree: Tree, name: str, report: Report, outline: Outline | None = 
 
 def several(value: Any) -> list[Any]:
     """A field that holds one value or a list of them, as a list."""
-    return as_list(value) if isinstance(value, list | None) else [value]
+    return [] if value is None else value if isinstance(value, list) else [value]
 
 
 def _names_paths(value: Any) -> bool:

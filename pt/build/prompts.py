@@ -11,6 +11,7 @@ from pt.tree import Tree
 
 BASE = "prompt.base.md"
 CLI_OVERLAY, ROUTINE_OVERLAY = "channels/cli.md", "channels/routine.md"
+_OVERLAY = re.compile(r"channels/[a-z_]+\.md")
 _BUDGET = "promptBudgetTokens"
 
 OVER_BUDGET = Rule(
@@ -25,6 +26,14 @@ FAR_OVER_BUDGET = Rule(
     "A prompt or a translation is larger than 1.5 times its budget.",
     OVER_BUDGET.mend,
 )
+
+
+def is_finished(package: Tree) -> bool:
+    """Whether a package has no settings, translations, overlays, routines or budget, as most do."""
+    parts = (settings.SCHEMA.removesuffix("json"), BASE, "channels/", f"{layout.ROUTINES}/")
+    if any(path.startswith(parts) for path in package) or _BUDGET in layout.manifest(package):
+        return False
+    return not settings.translations(package, layout.prompt_path(package))
 
 
 def compose(package: Tree, language: str, filler: Filler | None, report: Report) -> Tree:
@@ -43,7 +52,7 @@ def compose(package: Tree, language: str, filler: Filler | None, report: Report)
     overlays = {
         path: _overlay(package, path, filler, report)
         for path in package
-        if re.fullmatch(r"channels/[a-z_]+\.md", path) and path != main
+        if _OVERLAY.fullmatch(path) and path != main
     }
     folder = package | {p: package[p]._replace(data=text.encode()) for p, text in overlays.items()}
 

@@ -173,8 +173,10 @@ def language_of(known: Mapping[str, Setting], values: Mapping[str, Value]) -> st
 def translations(package: Tree, path: str) -> dict[str, str]:
     """The paths of a file's translations, `<stem>.<lang>.<ending>`, by their language."""
     stem, _, ending = path.rpartition(".")
-    shape = re.compile(rf"{re.escape(stem)}\.({LANGUAGE})\.{re.escape(ending)}")
-    return {_tag(found[1]): found[0] for found in map(shape.fullmatch, package) if found}
+    alike = [other for other in package if other.startswith(stem) and other != path]
+    tags = {other.removeprefix(f"{stem}.").removesuffix(f".{ending}") for other in alike}
+    named = {tag: f"{stem}.{tag}.{ending}" for tag in sorted(tags) if re.fullmatch(LANGUAGE, tag)}
+    return {_tag(tag): other for tag, other in named.items() if other in package}
 
 
 def closest(language: str, offered: Mapping[str, str]) -> str:

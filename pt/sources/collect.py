@@ -4,7 +4,7 @@ import re
 
 from pt import limits, tree
 from pt.findings import Report, Rule
-from pt.sources.view import SPECIAL, SUBMODULE, BadLink, View, join
+from pt.sources.view import SPECIAL, SUBMODULE, BadLink, View
 from pt.tree import FOLDER, LINK, File, Tree
 
 BAD_LINK = Rule(
@@ -50,8 +50,9 @@ def collect(view: View, folder: str, report: Report) -> tuple[Tree, list[str]]:
             is_hermes = not prefix and "distribution.yaml" in names
             visited += 1
             limits.FILES.check(max(len(found), visited // 2), "the package")
+            inside, below = prefix and f"{prefix}/", real and f"{real}/"
             for name in names:
-                path, source = join(prefix, name), join(real, name)
+                path, source = inside + name, below + name
                 if tree.is_clutter(name) or path in _RECORDS:
                     continue
                 if _PRIVATE.fullmatch(name) or (is_hermes and _HERMES_PRIVATE.fullmatch(name)):

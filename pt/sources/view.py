@@ -1,5 +1,6 @@
 """The one interface to every kind of source: a read-only view of its files at one version."""
 
+import io
 import os
 import stat
 from abc import ABC, abstractmethod
@@ -18,7 +19,7 @@ class BadLink(InvalidPackage):
 
 
 def join(*parts: str) -> str:
-    return "/".join(part for part in parts if part)
+    return "/".join(filter(None, parts))
 
 
 class View(ABC):
@@ -162,7 +163,7 @@ class FolderView(View):
             if self.mode(path) != LINK:
                 raise
             return os.fsencode(self.link_target(path))
-        with open(descriptor, "rb", buffering=0) as stream:
+        with io.FileIO(descriptor) as stream:
             return stream.readall()
 
 

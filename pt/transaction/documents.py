@@ -85,7 +85,7 @@ class Documents:
                 added, dropped = _put(store, reversed(self._reverse))
                 if added or dropped:
                     store.drop(dropped)
-                    files.replace(target, vector_store.dumps(store.models))
+                    files.replace(target, vector_store.pieces(store.models))
 
     def _prepare_store(self) -> None:
         store = self._store = self._store or Store()
@@ -97,16 +97,18 @@ class Documents:
             self._reverse.append((key, _hash(fields), current and dict(current)))
         added, dropped = _put(store, steps)
         if added:
-            self._stage(self._first, store.path, vector_store.dumps(store.models))
+            self._stage(self._first, store.path, vector_store.pieces(store.models))
         if dropped:
             store.drop(dropped)
-            self._stage(self._last, store.path, vector_store.dumps(store.models))
+            self._stage(self._last, store.path, vector_store.pieces(store.models))
 
-    def _stage(self, queue: list[tuple[Path, Path]], path: Path, content: bytes) -> None:
+    def _stage(self, queue: list[tuple[Path, Path]], path: Path, content: files.Content) -> None:
         target = path.resolve()
         rewritten = any(target == earlier for _, earlier in self._first)
-        if self._resumed and not rewritten and target.is_file() and target.read_bytes() == content:
-            return
+        if self._resumed and not rewritten and target.is_file():
+            content = content if isinstance(content, bytes) else b"".join(content)
+            if target.read_bytes() == content:
+                return
         suffix = files.PENDING + ("-first" if queue is self._first else "-last")
         staged = files.write_beside(target, content, suffix)
         self._known[target].append(_identity(staged))

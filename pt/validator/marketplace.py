@@ -107,6 +107,7 @@ def _read(opened: Opened, path: str, site: Site, report: Report) -> Catalog | No
     plugin.check_strict_json(site.files, site.home, documents.INVALID_JSON, report)
     if "indexVersion" not in document:
         bare = document | {"plugins": []} if as_list(document.get("plugins")) else document
+        Listing.model_rebuild()  # Built first, its schema serves the marketplace's too.
         for problem in salvage(Marketplace, bare)[1]:
             report.add(BAD_MARKETPLACE, "", str(problem), problem.at)
         advice.check_keys(document, [*Marketplace.keys(), "$schema"], "", (), report)

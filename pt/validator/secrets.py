@@ -33,12 +33,15 @@ _TOKENS = (
     ("a Slack token", b"xox", rb"[bpa]-\d[\w-]{20,}"),
     ("a private key", b"PRIVATE KEY-----", rb"(?:\s|\\[rn]){1,99}[A-Za-z0-9+/]{40,}"),
 )
+_ANY = re.compile(b"|".join(start for _, start, _ in _TOKENS))  # Quicker on a short file.
 _PLACEHOLDER = r"(?i)example|your|xxxx|\.\.\.|placeholder|change.?me|[$<{]"
 
 
 def check_files(tree: Tree, report: Report) -> None:
     for path, file in tree.items():
-        for kind, start, rest in _TOKENS if path != layout.VECTORS_FILE else ():
+        if path == layout.VECTORS_FILE or (len(file.data) < 2000 and not _ANY.search(file.data)):
+            continue
+        for kind, start, rest in _TOKENS:
             if start in file.data and (offset := _first(file.data, start, rest)) is not None:
                 line = file.data.count(b"\n", 0, offset) + 1
                 before = file.data[file.data.rfind(b"\n", 0, offset) + 1 : offset]

@@ -1,6 +1,7 @@
 """plank's vector store. Others write to it too, so what pt does not know is kept as it is."""
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -76,10 +77,24 @@ class Store:
                         self.vectors.setdefault((model, name), vector)
 
 
-def dumps(models: list[Any]) -> bytes:
+def pieces(models: list[Any]) -> Iterator[bytes]:
+    """The store as plank's tools write it, a vector at a time so that no second copy is made."""
     from pydantic_core import to_json
 
-    return to_json(models, indent=2) + b"\n"
+    def spell(value: Any, margin: bytes) -> Iterator[bytes]:
+        if len(margin) > 8 or not value or not isinstance(value, dict | list):
+            text = to_json(value, indent=2)
+            yield text.replace(b"\n", margin) if isinstance(value, dict | list) else text
+            return
+        is_object = isinstance(value, dict)
+        for number, member in enumerate(value):
+            opening = b"," if number else b"{" if is_object else b"["
+            yield opening + margin + b"  " + (to_json(member) + b": " if is_object else b"")
+            yield from spell(value[member] if is_object else member, margin + b"  ")
+        yield margin + (b"}" if is_object else b"]")
+
+    yield from spell(models, b"\n")
+    yield b"\n"
 
 
 def names() -> set[Key]:

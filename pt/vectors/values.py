@@ -5,11 +5,6 @@ import hashlib
 import math
 from typing import Any, NamedTuple
 
-from pydantic import ValidationError
-from pydantic_core import from_json
-
-from index_schema.base import problems
-from index_schema.vectors import VectorsFile
 from pt import layout, limits
 from pt.findings import Report, Rule
 from pt.lockfile import VectorPin
@@ -70,6 +65,11 @@ def hash_of(fields: dict[str, Any]) -> str:
 
 def read(data: bytes, path: str, report: Report) -> list[Vector]:
     """The sound vectors of one file; the others are reported."""
+    from pydantic_core import ValidationError, from_json
+
+    from index_schema.base import problems
+    from index_schema.vectors import VectorsFile
+
     if len(data) > limits.VECTORS.most:
         report.add(BAD_FILE, path, limits.VECTORS.excess("the file"))
         return []

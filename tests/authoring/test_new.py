@@ -125,9 +125,10 @@ def test_a_copy_names_the_added_marketplace_of_a_dependency(world):
     assert world.manifest("mine")["dependencies"] == [{"name": "kit", "marketplace": "acme"}]
 
 
-def test_a_copy_of_a_converted_profile_is_native_and_tells_of_the_values_in_it(world):
+def test_a_copy_of_a_converted_profile_is_native_and_holds_none_of_the_users_values(world):
     world.pt("install", PROJECT / "fixtures/formats/apx/gardener")
     world.pt("config", "gardener", "--set", "owner_name=Zed", "--yes")
-    assert "your values for owner_name" in world.pt("new", "mine", "--from", "gardener").err
+    world.pt("new", "mine", "--from", "gardener")
+    assert not any(b"Zed" in data for data in b.read(world.work / "mine").values())
     assert "profile.json" not in b.read(world.work / "mine")
     world.pt("validate", "--strict", "mine")
