@@ -15,7 +15,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 Resolution = Literal["skip", "overwrite"]
 # Many threads, so that profiles of one repository can share a request, but few connections.
-_WORKERS, _CONNECTIONS, _SSH_CONNECTIONS = 256, 24, 8
+_WORKERS, _LOCAL_WORKERS, _CONNECTIONS, _SSH_CONNECTIONS = 256, 4, 24, 8
 
 
 class UI:
@@ -184,7 +184,9 @@ class Session:
                 threading.Thread(target=drain, args=(advance,), daemon=True)
                 for _ in items[:_WORKERS]
             ]
-            for worker in workers:
+            for number, worker in enumerate(workers):
+                if number == _LOCAL_WORKERS:
+                    self.waiting.wait()  # More threads help only with waiting on a network.
                 worker.start()
             for module in preload if workers else ():
                 self.waiting.wait()

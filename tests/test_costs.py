@@ -92,3 +92,13 @@ def test_a_long_lock_is_parsed_once_for_each_content(world, monkeypatch):
     assert world.states() == {"hal": "unmanaged", "sal": "missing"}
     (world.home / ".cache/pt/lock.marshal").write_bytes(b"\xff")
     assert world.states() == {"hal": "unmanaged", "sal": "missing"}
+
+
+def test_a_long_chain_of_dependencies_in_one_repository_costs_no_request_a_link(world):
+    names = [f"d{n}" for n in range(30)]
+    files = b.marketplace("acme", *names) | b.within("hal", b.profile(top={"dependencies": ["d0"]}))
+    for name, needed in zip(names, [*([each] for each in names[1:]), []], strict=True):
+        files |= b.within(name, b.plugin(name, dependencies=needed))
+    world.repo("o/r", files)
+    assert cost(world, "install", "o/r:hal")[0] <= 20
+    assert len(world.lock()["profiles"]["hal"]["dependencies"]) == 30

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Unpack
 
-from pt import history, installed, paths, resolve
+from pt import history, installed, layout, paths, resolve
 from pt import spec as specs
 from pt.api import begin
 from pt.errors import PtError, UsageError
@@ -43,6 +43,10 @@ def install(
             raise UsageError(f"`{spec}` is not a folder", "`-e` takes a folder, as in `-e ./hal`")
     with begin(options) as session:
         fresh = upgrade or session.conflicts == "overwrite"
+        if any(spec.text.endswith(layout.VECTORS_FILE) for spec in wanted):
+            from pt.vectors import store
+
+            store.read_ahead(session)
 
         def decide(lock: Lock) -> Plan:
             def fetch(spec: Spec) -> list[Resolved]:

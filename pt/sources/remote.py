@@ -27,6 +27,7 @@ from pt.tree import EXECUTABLE, LINK, REGULAR
 _MODES = {b"100755": EXECUTABLE, b"120000": LINK, b"160000": SUBMODULE}
 _NOT_OFFERED = r"not our ref|unadvertised object|find remote ref|not support shallow|bad object"
 _EVERYTHING = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+_MANY_BATCHES = 8  # A long chain of dependencies would otherwise cost two requests a link.
 
 
 class Revision(NamedTuple):
@@ -125,6 +126,12 @@ class Remote:
     def fetch_blobs(self, repo: Path, blobs: set[str]) -> None:
         args = ["--no-write-fetch-head", "--filter=blob:none", "--stdin", "origin"]
         self._fetch(repo, args, "".join(f"{blob}\n" for blob in sorted(blobs)).encode())
+
+    def fetch_small_blobs(self, repo: Path, commit: str) -> None:
+        """Fetch all of a commit's small files at once. Git before 2.36 cannot, which is no error."""
+        args = ["--no-write-fetch-head", "--refetch", "--filter=blob:limit=32k", "origin", commit]
+        with suppress(git.GitError):
+            self._fetch(repo, args)
 
     def fetch_missing(self, repo: Path, blobs: set[str]) -> None:
         """Fetch blobs of several commits in one request. A view fetches any that this does not."""
@@ -225,11 +232,9 @@ class Remote:
         settings = [f"remote.origin.url={self.url}", "core.bare=true", "fetch.unpackLimit=1"]
         settings += ["fetch.negotiationAlgorithm=noop", "fetch.writeCommitGraph=false"]
         settings += [f"core.hooksPath={os.devnull}"]
-        if "--filter=blob:none" in args:
-            settings += [
-                "remote.origin.promisor=true",
-                "remote.origin.partialCloneFilter=blob:none",
-            ]
+        if any(arg.startswith("--filter") for arg in args):
+            settings += ["remote.origin.promisor=true"]
+            settings += ["remote.origin.partialCloneFilter=blob:none"]
         command = [word for setting in settings for word in ("-c", setting)]
         command += ["fetch", "--progress", "--no-tags", "--no-auto-gc", "--recurse-submodules=no"]
         received = 0
@@ -266,6 +271,7 @@ class GitView(ListedView):
         super().__init__(modes)
         self._blobs: dict[str, bytes] = {}
         self._wanted: list[str] = []
+        self._batches = 0
         self._loading = threading.Lock()
 
     def blob(self, path: str) -> str:
@@ -286,6 +292,11 @@ class GitView(ListedView):
 
     def _load(self, blobs: set[str]) -> None:
         if not (missing := self._read_present(blobs)):
+            return
+        self._batches += 1
+        if self._batches == _MANY_BATCHES:
+            self.origin.fetch_small_blobs(self.repo, self.commit)
+            self._load(missing)
             return
         try:
             self.origin.fetch_blobs(self.repo, missing)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from pt import paths, records
 from pt.lockfile import Lock, VectorPin
 from pt.session import Session
-from pt.vectors.store import Key, Store
+from pt.vectors.store import Key, Store, claim
 from pt.vectors.values import Vector, hash_of
 
 
@@ -49,7 +49,7 @@ class VectorPlan:
 
     @cached_property
     def store(self) -> Store:
-        return Store()
+        return claim(self._session)
 
     @property
     def ledger(self) -> dict[str, Any]:

@@ -3,11 +3,14 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pt import files, paths
 from pt.errors import PtError
 from pt.plankjson import BOM, as_list, as_object, as_text, object_in
+
+if TYPE_CHECKING:
+    from pt.session import Session
 
 Key = tuple[str, str]
 """A model and a vector's name."""
@@ -17,11 +20,11 @@ class Store:
     """The store as it was when read. `fingerprint` tells whether the file has changed since."""
 
     def __init__(self) -> None:
-        from pydantic_core import from_json
-
         self.path = paths.vector_store()
         self.fingerprint = files.fingerprint(self.path)
         data = self.path.read_bytes().removeprefix(BOM) if self.fingerprint else b""
+        from pydantic_core import from_json
+
         try:
             blank = not data or data.isspace()
             self.models = (
@@ -75,6 +78,27 @@ class Store:
                 for vector in group["vectors"]:
                     if name := as_text(as_object(vector).get("name")):
                         self.vectors.setdefault((model, name), vector)
+
+
+def read_ahead(session: "Session") -> None:
+    """Start reading the store, for a command that is sure to need it after its slow imports."""
+    import threading
+
+    threading.Thread(target=_unclaimed, args=(session,), daemon=True).start()
+
+
+def claim(session: "Session") -> Store:
+    """The store, for the caller to change: the one that was read ahead, if it is still current."""
+    ahead = _unclaimed(session)
+    store = ahead.pop() if ahead else Store()
+    return store if store.fingerprint == files.fingerprint(paths.vector_store()) else Store()
+
+
+def _unclaimed(session: "Session") -> list[Store]:
+    try:
+        return session.once("vector store", lambda: [Store()])
+    except (PtError, OSError):
+        return []  # `claim` reads it again, and so reports it.
 
 
 def pieces(models: list[Any]) -> Iterator[bytes]:

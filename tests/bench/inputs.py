@@ -9,6 +9,7 @@ import subprocess
 from functools import cache
 
 from pt import tree
+from pt.files import sync
 from tests.bench.world import Machine, arrived
 from tests.support import builders
 from tests.support.server import GIT
@@ -164,3 +165,4 @@ def give_store(machine, megabytes):
         made.write_bytes(builders.as_bytes(vectors(*stored_names(megabytes))))
     machine.store.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(made, machine.store)
+    sync(machine.store)  # Or pt's own sync would also pay for writing this copy.
