@@ -4,6 +4,7 @@ from pt.api.authoring import validate as validate
 from pt.api.configuring import configure as configure
 from pt.api.configuring import configure_chat as configure_chat
 from pt.api.configuring import settings as settings
+from pt.api.diff import diff as diff
 from pt.api.doctor import doctor as doctor
 from pt.api.editing import edit as edit
 from pt.api.housekeeping import cache_info as cache_info
@@ -31,10 +32,9 @@ from pt.api.rollback import unpin as unpin
 from pt.api.routines import active_profile as active_profile
 from pt.api.routines import off as off
 from pt.api.routines import use as use
-from pt.api.show import diff as diff
 from pt.api.show import show as show
+from pt.api.sync import sync as sync
 from pt.api.team import lock as lock
-from pt.api.team import sync as sync
 from pt.api.update import outdated as outdated
 from pt.api.update import update as update
 from pt.errors import PtError as PtError

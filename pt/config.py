@@ -7,7 +7,7 @@ from typing import Any
 from pt import files, paths
 from pt.errors import PtError
 
-TEAM_FILE = Path("pt.toml")
+TEAM_FILE = paths.TEAM_FILE
 
 
 def read(path: Path | None = None) -> dict[str, Any]:

@@ -46,6 +46,11 @@ def out(text: str = "", style: str = "", lead: str = "") -> None:
     print(_led(text, lead, style, sys.stdout) if lead else paint(text, style, sys.stdout))
 
 
+def out_wrapped(text: str) -> None:
+    """Print a labelled row of data, which a terminal shows broken between words."""
+    print(_led(text, "", "", sys.stdout))
+
+
 def out_json(data: object) -> None:
     print(json.dumps(data, indent=2).replace("\x7f", "\\u007f"))
 

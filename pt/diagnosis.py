@@ -7,15 +7,18 @@ import subprocess
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from pt import build, config, engines, git, layout, paths, programs, transaction, tree
+from pt import build, config, engines, git, installed, layout, paths, programs, transaction, tree
+from pt.build.servers import UNEXPANDED
 from pt.errors import PtError
 from pt.findings import Report
 from pt.installed import Installed
 from pt.plankjson import as_list, as_object, as_text
 from pt.session import Session
+from pt.tree import Tree
 from pt.vectors import store
 
 _OLDEST_GIT, _OLDEST_PLANK = (2, 29), (6, 0)
+_COMES_WITH = {"npx": "Node.js", "node": "Node.js", "uvx": "uv"}
 
 
 class Trouble(NamedTuple):
@@ -25,148 +28,128 @@ class Trouble(NamedTuple):
     mend: str
 
 
+def error(subject: str, message: str, mend: str) -> Trouble:
+    return Trouble("error", subject, message, mend)
+
+
+def warning(subject: str, message: str, mend: str) -> Trouble:
+    return Trouble("warning", subject, message, mend)
+
+
 def of_git(session: Session) -> Iterator[Trouble]:
     try:
         said = git.run(["--version"], session).decode(errors="replace").strip()
-    except PtError as error:
-        yield Trouble("error", "git", error.message, "install git with your package manager")
+    except PtError as failure:
+        yield error("git", failure.message, "install git with your package manager")
         return
     if _version(said) < _OLDEST_GIT:
-        yield Trouble("error", "git", f"{said} is too old: pt needs 2.29", "upgrade git")
+        yield error("git", f"{said} is too old: pt needs 2.29", "upgrade git")
 
 
 def of_plank() -> Iterator[Trouble]:
-    """With a model saved for the built-in runner, pt can do without plank."""
     program, mend = programs.plank(), programs.INSTALL_PLANK
-    dock = "" if os.environ.get("PT_PLANK") else next(iter(programs.on_path("plank")), "")
-    severity: Literal["error", "warning"] = "warning" if config.texts("chat") else "error"
     if not program:
-        what = (
-            f"{dock} is the Linux dock of that name, not the agent"
-            if dock
-            else "it is not installed"
-        )
-        other = "; or save a model for the built-in runner with `pt config --set`" * (
-            severity == "error"
-        )
-        yield Trouble(severity, "plank", what, mend + other)
+        yield _without_plank()
         return
     try:
-        answer = subprocess.run(
-            [program, "--version"], capture_output=True, timeout=10, stdin=subprocess.DEVNULL
-        )
-        said = answer.stdout.decode(errors="replace").strip()
-    except (OSError, subprocess.TimeoutExpired) as error:
-        yield Trouble("error", "plank", f"{program} does not start: {error}", mend)
+        asked = [program, "--version"]
+        answer = subprocess.run(asked, capture_output=True, timeout=10, stdin=subprocess.DEVNULL)
+    except (OSError, subprocess.TimeoutExpired) as failure:
+        yield error("plank", f"{program} does not start: {failure}", mend)
         return
+    said = answer.stdout.decode(errors="replace").strip()
     if not re.match(r"plank (v\d|[1-9])", said):
-        yield Trouble(
-            "error",
-            "plank",
-            f"{program} is not the agent; it may be the Linux dock of that name",
-            mend,
-        )
+        yield error("plank", f"{program} is not the agent; it may be the Linux dock", mend)
     elif _version(said) < _OLDEST_PLANK:
-        yield Trouble("error", "plank", f"{said} is too old: profiles need 6.0.0", mend)
+        yield error("plank", f"{said} is too old: profiles need 6.0.0", mend)
 
 
 def of_home() -> Iterator[Trouble]:
-    for path in transaction.leftovers():
-        yield Trouble(
-            "warning",
-            "pt",
-            f"an interrupted command left {paths.pretty(path)}",
-            "run `pt cache clean`",
-        )
+    for path in map(paths.pretty, transaction.leftovers()):
+        yield warning("pt", f"an interrupted command left {path}", "run `pt cache clean`")
     try:
         store.names()
-    except PtError as error:
-        yield Trouble("error", "vectors", error.message, error.hint)
+    except PtError as failure:
+        yield error("vectors", failure.message, failure.hint)
 
 
 def of_profile(live: Installed) -> Iterator[Trouble]:
-    name = live.name
+    name, sync = live.name, f"run `{installed.sync_command()}`"
     if live.tree is None:
-        yield Trouble(
-            "error",
-            name,
-            "it is locked, but its folder is gone",
-            f"run `pt sync`, or `pt uninstall {name}`",
+        yield error(
+            name, "it is locked, but its folder is gone", f"{sync}, or `pt uninstall {name}`"
         )
         return
     if live.state == "stale":
-        yield Trouble(
-            "error", name, "its folder is not the build that the lock names", "run `pt sync`"
-        )
+        yield error(name, "its folder is not the build that the lock names", sync)
     elif live.state == "unmanaged" and (live.entry or live.source):
-        yield Trouble(
-            "warning",
-            name,
-            "pt did not install this folder",
-            f"run `pt update {name}` to take it over",
-        )
+        yield warning(name, "pt did not install this folder", f"`pt update {name}` adopts it")
+    if hidden := engines.hidden(name):
+        yield error(name, hidden.message, hidden.hint)
     files = tree.follow_links(live.tree, live.folder)
+    for check in (_of_files, _of_servers, _of_variables, _of_engine):
+        yield from check(name, files)
+
+
+def _without_plank() -> Trouble:
+    """With a model saved for the built-in runner, pt can do without."""
+    message, mend = "it is not installed", programs.INSTALL_PLANK
+    if named := os.environ.get("PT_PLANK"):
+        return error(
+            "plank", f"PT_PLANK names `{named}`, which is no program", "correct or unset it"
+        )
+    if docks := programs.on_path("plank"):
+        message = f"{docks[0]} is the Linux dock of that name, not the agent"
+    if config.texts("chat"):
+        return warning("plank", message, mend)
+    return error("plank", message, f"{mend}; or see `pt config` for the built-in runner")
+
+
+def _of_files(name: str, files: Tree) -> Iterator[Trouble]:
     report = Report()
     build.check(files, report)
-    for finding in report.at_level("error", "repaired"):
-        yield Trouble("error", name, str(finding), f"run `pt edit {name}`: {finding.mend}")
-    for finding in report.at_level("warning"):
-        if finding.rule.id == "mcp-variable":
-            yield Trouble("warning", name, finding.message, f"run `pt edit {name}`: {finding.mend}")
-    if hidden := engines.hidden(name):
-        yield Trouble("error", name, hidden.message, hidden.hint)
-    yield from _of_servers(name, files)
-    yield from _of_engine(name, files)
+    for finding in report.findings:
+        mend = f"run `pt edit {name}`: {finding.mend}"
+        if finding.rule.severity == "error":
+            yield error(name, str(finding), mend)
+        elif finding.rule is UNEXPANDED:
+            yield warning(name, finding.message, mend)
 
 
-def _of_servers(name: str, files: tree.Tree) -> Iterator[Trouble]:
+def _of_servers(name: str, files: Tree) -> Iterator[Trouble]:
     for server, fields in layout.servers(files).items():
         command = as_text(fields.get("command"))
         path = as_text(as_object(fields.get("env")).get("PATH")) or None
         if not fields.get("url") and not shutil.which(command, path=path):
             message = f"the server `{server}` runs `{command}`, which is not on PATH"
-            package = {"npx": "Node.js", "node": "Node.js", "uvx": "uv"}.get(
-                command, f"`{command}`"
-            )
-            yield Trouble("error", name, message, f"install {package}")
+            yield error(name, message, f"install {_COMES_WITH.get(command, f'`{command}`')}")
+
+
+def _of_variables(name: str, files: Tree) -> Iterator[Trouble]:
     for variable in map(as_object, as_list(layout.manifest(files).get("requiresEnv"))):
-        key = as_text(variable.get("name"))
+        key, purpose = as_text(variable.get("name")), as_text(variable.get("description"))
         if key and not os.environ.get(key):
-            purpose = (
-                f" ({as_text(variable.get('description'))})" if variable.get("description") else ""
-            )
-            needed = variable.get("required") is not False
-            yield Trouble(
-                "error" if needed else "warning",
-                name,
-                f"{key} is not set{purpose}",
-                f"run `export {key}=...`",
-            )
+            trouble = warning if variable.get("required") is False else error
+            message = f"{key} is not set ({purpose})" if purpose else f"{key} is not set"
+            yield trouble(name, message, f"run `export {key}=...`")
 
 
-def _of_engine(name: str, files: tree.Tree) -> Iterator[Trouble]:
+def _of_engine(name: str, files: Tree) -> Iterator[Trouble]:
     block = layout.profile_block(layout.manifest(files))
     engine = as_text(block.get("recommendedModel"))
-    if engine and not engines.is_available(engine):
-        known = bool(engines.role_files(engine))
-        message = f"its recommended engine `{engine}` is not {'downloaded' if known else 'known'}"
-        mend = (
-            f"run `plank --model {engine}` once"
-            if known
-            else "add it to ~/.plank/engines.local.json"
-        )
-        yield Trouble("warning", name, message, mend)
+    if engine and not engines.role_files(engine):
+        message = f"its recommended engine `{engine}` is not in plank's catalog"
+        yield warning(name, message, "add it to ~/.plank/engines.local.json")
+    elif engine and not engines.is_available(engine):
+        message = f"its recommended engine `{engine}` is not downloaded"
+        yield warning(name, message, f"run `plank --model {engine}` once")
     try:
         missing = engines.missing_direction(name, block)
     except PtError:
         return  # `of_home` reports a store that cannot be read.
     if missing:
-        yield Trouble(
-            "error" if engines.will_steer(block, {}) else "warning",
-            name,
-            missing.message,
-            missing.hint,
-        )
+        trouble = error if engines.will_steer(block, {}) else warning
+        yield trouble(name, missing.message, missing.hint)
 
 
 def _version(text: str) -> tuple[int, ...]:

@@ -14,6 +14,11 @@ class PtError(Exception):
         self.hint = hint
         self.details = tuple(details)
 
+    @property
+    def brief(self) -> str:
+        """One line, with the last detail: that is where git gives its reason."""
+        return ": ".join([self.message.removesuffix(":"), *self.details[-1:]])
+
 
 class UsageError(PtError):
     """The command line, or a source written on it, makes no sense."""

@@ -29,6 +29,12 @@ class GitError(Unreachable):
     stderr = ""
     status = 0
 
+    @property
+    def not_offered(self) -> bool:
+        """Whether the server is there, but will not serve what was asked for in that way."""
+        refusals = "not our ref|unadvertised object|find remote ref|not support shallow|bad object"
+        return bool(re.search(refusals, self.stderr))
+
 
 def run(
     args: Sequence[str],

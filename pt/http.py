@@ -60,9 +60,10 @@ def download(spec: Spec, session: Session, limit: limits.Limit, prefer_cache: bo
         raise Unreachable(f"{spec.location} is not in the cache", "try again without `--offline`")
 
     folder.mkdir(parents=True, exist_ok=True)
+    known_etag = as_text(known.get("etag")) if usable else ""
     for attempt in range(_ATTEMPTS):
         try:
-            body, etag = _attempt(spec, session, limit, folder, as_text(known.get("etag")) * usable)
+            body, etag = _attempt(spec, session, limit, folder, known_etag)
         except _Passing as error:
             reason = redact(str(error))
             time.sleep(0.1 * 3**attempt if attempt < _ATTEMPTS - 1 else 0)

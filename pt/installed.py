@@ -1,11 +1,12 @@
 """What is installed. The lock says where a profile came from; the disk says whether it is there."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pt import layout, lockfile, paths, records, tree
-from pt.errors import NotFound, did_you_mean
+from pt.errors import NotFound, PtError, did_you_mean
 from pt.lockfile import Entry, Lock
 from pt.tree import Tree
 
@@ -81,6 +82,23 @@ class Installed(NamedTuple):
         return redact(source_record(self.folder))
 
 
+class Names:
+    """Profile names, of which no two may differ only by case."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self._by_case = {name.casefold(): name for name in names}
+
+    @classmethod
+    def taken(cls, lock: Lock) -> "Names":
+        return cls([*folder_names(), *lock.profiles])
+
+    def claim(self, *names: str) -> None:
+        for name in names:
+            if (other := self._by_case.setdefault(name.casefold(), name)) != name:
+                hint = f"install it with `--as {other}` in place of that one, or under another name"
+                raise PtError(f"`{name}` and `{other}` differ only by case", hint)
+
+
 def is_stale(name: str, entry: Entry, receipt: Receipt) -> bool:
     moved = bool(receipt.root) and receipt.root != str(paths.profiles() / name)
     return moved or not entry.builds_like(receipt.entry)
@@ -142,3 +160,21 @@ def find(name: str, lock: Lock) -> str:
     if os.path.isdir(name):
         hint = f"for the folder of that name, write `./{name}`"
     raise NotFound(f"`{name}` is not installed", hint)
+
+
+def present(name: str, lock: Lock) -> tuple[Installed, Tree]:
+    """The profile that `name` stands for, and its folder, which must be there."""
+    live = inspect(find(name, lock), lock)
+    if live.tree is None:
+        raise gone(live.name)
+    return live, live.tree
+
+
+def gone(name: str) -> NotFound:
+    return NotFound(f"the folder of `{name}` is gone", f"`{sync_command()}` brings it back")
+
+
+def sync_command() -> str:
+    """What to type, in this folder, to sync the user's own lock and not a team's."""
+    in_team = paths.TEAM_FILE.exists() or paths.TEAM_LOCK.exists()
+    return f"pt sync {paths.pretty(paths.lockfile())}" if in_team else "pt sync"

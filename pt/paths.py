@@ -11,6 +11,7 @@ import os
 from pathlib import Path
 
 SHARED_HOME = Path("/Users/.plank")
+TEAM_FILE, TEAM_LOCK = Path("pt.toml"), Path("pt.lock")
 
 
 def own_home() -> Path:

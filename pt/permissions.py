@@ -76,8 +76,10 @@ def widening(old: list[Grant], new: list[Grant]) -> list[str]:
         if before and before.detail == grant.detail:
             what = "a file that it runs" if before.definition == grant.definition else "its set-up"
             lines.append(f"~ {grant.kind}  {grant} ({what} changed)")
+        elif before:
+            lines += [f"- {grant.kind}  {before}", f"+ {grant.kind}  {grant}"]
         else:
-            lines += [f"- {grant.kind}  {before}"] * bool(before) + [f"+ {grant.kind}  {grant}"]
+            lines.append(f"+ {grant.kind}  {grant}")
     guards = [g for g in gone.values() if g.kind == "hook" and g.name.startswith("PreToolUse")]
     return lines + [f"- hook  {guard} (it guarded tools)" for guard in guards]
 

@@ -110,14 +110,15 @@ def _ready(
     """The `profile` block of a folder that is there and, if it is editable, up to date."""
     folder, entry = paths.profiles() / name, lock.profiles.get(name)
     if not folder.is_dir():
-        raise NotFound(f"the folder of `{name}` is gone", "`pt sync` brings it back")
+        raise installed.gone(name)
     if entry and (receipt := installed.read_receipt(folder)):
         if entry.editable:
             from pt.api.launching import refresh_link
 
             report(refresh_link(name, **options()))
         elif installed.is_stale(name, entry, receipt):
-            notes.append(f"`{name}` is not the build that the lock names; `pt sync` makes it so")
+            mend = f"`{installed.sync_command()}` makes it so"
+            notes.append(f"`{name}` is not the build that the lock names; {mend}")
     if not (block := layout.profile_block(layout.manifest_in(folder))):
         raise PtError(f"the manifest of `{name}` is broken", f"`pt doctor {name}` says how")
     return block

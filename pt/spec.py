@@ -220,9 +220,9 @@ def _local(text: str, base: Path, disk: bool) -> Spec | None:
     before, ref, after = _split_ref(unranged)
     readings = [(text, "", ""), (unranged, "", wanted), (before + after, ref, wanted)]
     for written, ref, wanted in readings if disk else ():
-        path, colon, folder = written.rpartition(":")
+        path, _, folder = written.rpartition(":")
         looks_like_path = "/" in written or "." in written or written.startswith("~")
-        for root, inner in [(written, "")] * looks_like_path + [(path, folder)] * bool(colon):
+        for root, inner in ((written if looks_like_path else "", ""), (path, folder)):
             found = base / os.path.expanduser(root)
             if root and os.path.exists(found):
                 return _versioned(_path(found, inner, checksum), ref, wanted)

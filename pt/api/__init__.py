@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pt.session import Options, Session
 
+PLANNING_MODULES = ("pt.plan.warmup",)
+
 
 def begin(options: "Options") -> "Session":
     """A session for one call. A `pt.toml` in the working folder can require signatures."""

@@ -5,7 +5,7 @@ from typing import Unpack
 
 from pt import diagnosis, installed, layout, tree
 from pt.api import begin
-from pt.diagnosis import Trouble
+from pt.diagnosis import Trouble, error, warning
 from pt.errors import PtError
 from pt.installed import Installed
 from pt.plan import placing
@@ -21,20 +21,18 @@ def doctor(name: str = "", **options: Unpack[Options]) -> list[Trouble]:
         troubles = [*diagnosis.of_git(session), *diagnosis.of_plank()]
         try:
             lock = settled_lock(session)
-        except PtError as error:
-            return [*troubles, Trouble("error", "pt", error.message, error.hint)]
+        except PtError as failure:
+            return [*troubles, error("pt", failure.message, failure.hint)]
         troubles += diagnosis.of_home()
         try:
             state = record.read()
-        except PtError as error:
-            troubles.append(Trouble("error", "routines", error.message, error.hint))
+        except PtError as failure:
+            troubles.append(error("routines", failure.message, failure.hint))
             state = Record()
         if state.profile and not name and state.profile not in installed.names(lock):
-            troubles.append(
-                Trouble("warning", state.profile, "it is in use, but gone", "run `pt off`")
-            )
+            troubles.append(warning(state.profile, "it is in use, but gone", "run `pt off`"))
         if state.written and not state.profile:
-            troubles.append(Trouble("warning", "routines", "cron lines remain", "run `pt off`"))
+            troubles.append(warning("routines", "cron lines remain", "run `pt off`"))
         for each in [installed.find(name, lock)] if name else installed.names(lock):
             live = installed.inspect(each, lock)
             troubles += [*diagnosis.of_profile(live), *_of_routines(live, state)]
@@ -49,4 +47,4 @@ def _of_routines(live: Installed, state: Record) -> Iterator[Trouble]:
     from pt.routines import drift
 
     found = [*drift.of_files(live, base), *(drift.of_schedule(live, state) if scheduled else ())]
-    yield from (Trouble("warning", live.name, message, mend) for message, mend in found)
+    yield from (warning(live.name, message, mend) for message, mend in found)

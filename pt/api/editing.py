@@ -23,11 +23,8 @@ def edit(name: str, editor: Editor, **options: Unpack[Options]) -> list[str]:
 
     A mistake reopens the editor. Leaving it unmended gives up, and the copies are kept.
     """
-    lock = settled_lock()
-    live = installed.inspect(installed.find(name, lock), lock)
-    if live.tree is None:
-        raise NotFound(f"the folder of `{live.name}` is gone", "`pt sync` brings it back")
-    seen = tree.follow_links(live.tree, live.folder)
+    live, folder = installed.present(name, settled_lock())
+    seen = tree.follow_links(folder, live.folder)
     names = (
         layout.first_of(seen, layout.MANIFESTS),
         layout.prompt_path(seen),

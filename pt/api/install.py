@@ -1,23 +1,19 @@
 """Installing and uninstalling."""
 
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from pt import history, installed, layout, paths, resolve
 from pt import spec as specs
-from pt.api import begin
+from pt.api import PLANNING_MODULES, begin
 from pt.errors import PtError, UsageError
-from pt.lockfile import Entry, Lock
+from pt.installed import Installed, Names
+from pt.lockfile import Entry, Lock, Pin
 from pt.plan.applying import execute
 from pt.plan.model import Change, Plan
 from pt.resolve import Resolved, catalog
 from pt.resolve.package import each_member
 from pt.session import Options, Session
 from pt.spec import Spec
-
-if TYPE_CHECKING:
-    from pt.installed import Installed
-
-PLANNING_MODULES = ("pt.plan.warmup",)
 
 
 def install(
@@ -34,6 +30,7 @@ def install(
     A remote source that is already locked is not looked at again, unless `upgrade` is set or
     conflicts are to be overwritten. `save` also lists each profile in `./pt.toml`.
     """
+    name = name.strip()
     if name and len(sources) != 1:
         raise UsageError("`--as` names one profile", "install the sources one at a time")
     parsed = (specs.parse(source, ref=ref)._replace(editable=editable) for source in sources)
@@ -50,13 +47,12 @@ def install(
 
         def decide(lock: Lock) -> Plan:
             def fetch(spec: Spec) -> list[Resolved]:
-                return _fetch(spec, name.strip(), lock, fresh, session)
+                return _fetch(spec, name, lock, fresh, session)
 
             chosen = [_disambiguate(spec, session) for spec in wanted]
             fetched = session.gather_all("Fetching", fetch, chosen, PLANNING_MODULES)
-            return _decide(
-                [r for each in fetched for r in each], name.strip(), editable, lock, session
-            )
+            every = [resolved for each in fetched for resolved in each]
+            return _decide(every, name, editable, lock, session)
 
         plan = execute(decide, session)
         if save and not session.dry_run:
@@ -119,47 +115,42 @@ def _is_local(entry: Entry) -> bool:
 def _decide(
     fetched: list[Resolved], name: str, editable: bool, lock: Lock, session: Session
 ) -> Plan:
-    from pt.plan import building, placing
+    from pt.plan import placing
 
     if name and (len(fetched) > 1 or fetched[0].package.is_vectors_file):
         raise UsageError("`--as` names one profile, and this source is not one", "drop `--as`")
     changes: dict[str, Change] = {}
-    taken = {each.casefold(): each for each in (*installed.folder_names(), *lock.profiles)}
+    names, first = Names.taken(lock), dict[str, Pin]()
     for resolved in fetched:
         pin = resolved.package.pin
         if resolved.package.is_vectors_file:
             changes[pin.source] = placing.vectors_file(resolved.package, lock, session)
             continue
         target = name or pin.name
-        check_free(target, taken)
-        if (twin := changes.get(target)) and twin.built:
-            if (
-                placing.same_source(twin.built.entry.pin, pin)
-                and twin.built.entry.pin.hash == pin.hash
-            ):
-                continue
-            message = f"both {twin.built.entry.pin.asked} and {pin.asked} are named `{target}`"
+        names.claim(target)
+        twin = first.setdefault(target, pin)
+        if twin is pin:
+            changes[target] = _change(installed.inspect(target, lock), resolved, editable, session)
+        elif twin.hash != pin.hash or not placing.same_source(twin, pin):
+            message = f"both {twin.asked} and {pin.asked} are named `{target}`"
             raise PtError(message, "install one of them on its own, with `--as NAME`")
-        live = installed.inspect(target, lock)
-        earlier = _earlier_self(live, resolved)
-        like = (earlier or Entry(pin))._replace(editable=editable)
-        built = building.build_profile(target, resolved, like)
-        building.check_signers(built.entry, live.entry if earlier else None, session)
-        change = changes[target] = placing.install(live, built, session)
-        if resolved.from_lock and change.action == "unchanged":
-            note = f"`pt update {target}` looks for a newer version"
-            changes[target] = change._replace(notes=(note,))
     return Plan(tuple(changes.values()))
 
 
-def check_free(name: str, taken: dict[str, str]) -> None:
-    """Claim a name among those `taken`, which are keyed by their case-folded form."""
-    if (other := taken.setdefault(name.casefold(), name)) != name:
-        hint = f"install it with `--as {other}` in place of that one, or under another name"
-        raise PtError(f"`{name}` and `{other}` differ only by case", hint)
+def _change(live: Installed, resolved: Resolved, editable: bool, session: Session) -> Change:
+    from pt.plan import building, placing
+
+    earlier = _earlier_self(live, resolved)
+    like = (earlier or Entry(resolved.package.pin))._replace(editable=editable)
+    built = building.build_profile(live.name, resolved, like)
+    building.check_signers(built.entry, live.entry if earlier else None, session)
+    change = placing.install(live, built, session)
+    if resolved.from_lock and change.action == "unchanged":
+        return change._replace(notes=(f"`pt update {live.name}` looks for a newer version",))
+    return change
 
 
-def _earlier_self(live: "Installed", resolved: Resolved) -> Entry | None:
+def _earlier_self(live: Installed, resolved: Resolved) -> Entry | None:
     """This profile's last entry, whose settings outlive a reinstall and an uninstall alike."""
     from pt.plan.placing import same_source
 
@@ -173,9 +164,5 @@ def _earlier_self(live: "Installed", resolved: Resolved) -> Entry | None:
 
 
 def _credentials_note(spec: Spec) -> str:
-    remedy = (
-        "a git credential helper"
-        if spec.kind == "git"
-        else "a login in ~/.netrc, or the token again"
-    )
+    remedy = "a git credential helper" if spec.kind == "git" else "a login in ~/.netrc"
     return f"the token for {paths.pretty(spec.location)} was not saved; updates will need {remedy}"

@@ -75,7 +75,7 @@ def marketplaces(*names: str, refresh: bool = False, **options: Unpack[Options])
     with begin(options) as session:
         sources = catalog.added(session)
         return [
-            Market(name, sources[name], None, " ".join([found.message, *found.details[-1:]]))
+            Market(name, sources[name], None, found.brief)
             if isinstance(found, PtError)
             else Market(name, sources[name], len(found.entries))
             for name, found in _load(

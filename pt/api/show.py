@@ -1,15 +1,13 @@
-"""Looking closely at one profile: what it is, and how it differs."""
+"""Looking closely at one profile."""
 
-import difflib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Unpack
+from typing import Any, Literal, NamedTuple
 
 from index_schema.manifest import Profile
 from pt import history, installed, layout, lockfile, permissions, tree
-from pt.api import begin
 from pt.api.routines import Scheduled, standing
-from pt.errors import NotFound, PtError
+from pt.errors import PtError
 from pt.installed import Installed, State
 from pt.lockfile import Entry
 from pt.permissions import Grant
@@ -17,8 +15,9 @@ from pt.plan import placing
 from pt.plankjson import as_list, as_object, as_text
 from pt.recovery import settled_lock
 from pt.routines import record
-from pt.session import Options, Session
-from pt.tree import File, Tree
+from pt.tree import Tree
+
+Origin = Literal["manifest", "default", "user"]
 
 
 class Field(NamedTuple):
@@ -26,7 +25,7 @@ class Field(NamedTuple):
 
     key: str
     value: Any
-    origin: Literal["manifest", "default", "user"]
+    origin: Origin
 
 
 class Kept(NamedTuple):
@@ -68,22 +67,11 @@ class Details(NamedTuple):
         }
 
 
-class Difference(NamedTuple):
-    """One file that differs, as a unified diff."""
-
-    path: str
-    status: Literal["added", "deleted", "changed"]
-    lines: list[str]
-
-
 def show(name: str) -> Details:
     """All about one profile. One that was uninstalled still shows its generations."""
     lock = settled_lock()
-    past = (
-        None
-        if installed.match(name, installed.names(lock))
-        else installed.match(name, history.names())
-    )
+    is_installed = installed.match(name, installed.names(lock))
+    past = None if is_installed else installed.match(name, history.names())
     live = installed.inspect(past or installed.find(name, lock), lock)
     files = tree.follow_links(live.tree or {}, live.folder)
     manifest, prompt = layout.manifest(files), layout.prompt(files)
@@ -107,83 +95,18 @@ def show(name: str) -> Details:
     )
 
 
-def diff(name: str, *, upstream: bool = False, **options: Unpack[Options]) -> list[Difference]:
-    """The user's edits to a profile or, with `upstream`, what an update would bring."""
-    lock = settled_lock()
-    live = installed.inspect(installed.find(name, lock), lock)
-    if live.tree is None:
-        raise NotFound(f"the folder of `{live.name}` is gone", "`pt sync` brings it back")
-    with begin(options) as session:
-        base, mine, theirs = _sides(live, live.tree, upstream, session)
-    old, new = base, theirs if upstream else mine
-    return [_difference(path, old.get(path), new.get(path)) for path in tree.changed(old, new)]
-
-
-def _sides(live: Installed, mine: Tree, fetch: bool, session: Session) -> tuple[Tree, Tree, Tree]:
-    """The build that the folder began as, the folder, and the source's latest build."""
-    from pt.api.update import upstream
-    from pt.plan.adoption import find_base
-
-    base = placing.base_of(live)
-    if base is not None and not fetch:
-        return base, mine, base
-    if not live.source and not live.receipt:
-        raise PtError(
-            f"`{live.name}` has no source to compare with", "install it with `pt install`"
-        )
-    latest = upstream(live, session)
-    if base is not None:
-        return base, mine, latest.tree
-    origin = find_base(live, latest, session)
-    mine = placing.as_pt_would_build(mine, origin or latest)
-    return origin.tree if origin else mine if fetch else latest.tree, mine, latest.tree
-
-
-def _difference(path: str, old: File | None, new: File | None) -> Difference:
-    status: Literal["added", "deleted", "changed"] = (
-        "changed" if old and new else "added" if new else "deleted"
-    )
-    lines = [
-        f"--- {f'a/{path}' if old else '/dev/null'}",
-        f"+++ {f'b/{path}' if new else '/dev/null'}",
-    ]
-    before, after = (file.data if file else b"" for file in (old, new))
-    if old and new and old.kind != new.kind:
-        kinds = {"f": "a file", "x": "an executable file", "l": "a link"}
-        lines.append(f"was {kinds[old.kind]}, is {kinds[new.kind]}")
-    if b"\0" in before + after or max(len(before), len(after)) > 1 << 22:
-        return Difference(path, status, [*lines, "binary or large files differ"])
-    sides = (
-        data.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n")
-        for data in (before, after)
-    )
-    left, right = (text.split("\n") if text else [] for text in sides)
-    hunks = list(difflib.unified_diff(left, right, lineterm=""))[2:]
-    return Difference(
-        path, status, lines + (hunks or ["only line endings differ"] * (before != after))
-    )
-
-
 def _fields(live: Installed, block: dict[str, Any]) -> list[Field]:
     base = placing.base_of(live)
     built = block if base is None else layout.profile_block(layout.manifest(base))
     choices = live.entry.choices if live.entry else lockfile.Choices()
+    defaults = Profile.model_construct(system_prompt="").model_dump(by_alias=True) if block else {}
     fields = []
-    for key, model_field in (
-        zip(Profile.keys(), Profile.model_fields.values(), strict=True) if block else ()
-    ):
-        default = (
-            None
-            if model_field.is_required()
-            else model_field.get_default(call_default_factory=True)
-        )
-        chosen = key == "tools" and (choices.allow or choices.deny)
-        if chosen or block.get(key) != built.get(key):
-            fields.append(Field(key, block.get(key, default), "user"))
-        else:
-            fields.append(
-                Field(key, block.get(key, default), "manifest" if key in block else "default")
-            )
+    for key, default in defaults.items():
+        has_policy = key == "tools" and (choices.allow or choices.deny)
+        origin: Origin = "manifest" if key in block else "default"
+        if has_policy or block.get(key) != built.get(key):
+            origin = "user"
+        fields.append(Field(key, block.get(key, default), origin))
     return fields + _settings(live.name, choices)
 
 
@@ -211,9 +134,6 @@ def _routines(name: str, files: Tree, state: record.Record) -> list[Scheduled]:
 
 def _kept(generation: history.Generation) -> Kept:
     entry = generation.entry()
-    version = (
-        entry.pin.version
-        if entry
-        else as_text(layout.manifest_in(generation.folder).get("version"))
-    )
+    written = as_text(layout.manifest_in(generation.folder).get("version"))
+    version = entry.pin.version if entry else written
     return Kept(generation.number, version, generation.holds_edits(), generation.folder)

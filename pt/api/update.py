@@ -9,7 +9,7 @@ from pt.errors import Declined, NotFound, PtError, Unanswered, Unreachable
 from pt.installed import Installed
 from pt.lockfile import Entry, Lock
 from pt.plan.applying import execute
-from pt.plan.model import Built, Change, Failure, Plan
+from pt.plan.model import Action, Built, Change, Failure, Plan
 from pt.plankjson import as_text
 from pt.recovery import settled_lock
 from pt.resolve import Resolved
@@ -40,36 +40,13 @@ def outdated(*names: str, **options: Unpack[Options]) -> list[Standing]:
 
 def standings(names: Sequence[str], lock: Lock, session: Session) -> list[Standing]:
     def compare(live: Installed) -> Standing:
-        if (
-            live.entry
-            and live.state != "unmanaged"
-            and (live.entry.pinned or _at_commit(live.entry))
-        ):
-            return Standing(live.name, "pinned", live.version)
-        if (resolved := _look(live, session)) is None:
-            return Standing(live.name, "current", live.version, live.version)
-        if (entry := _own_entry(live)) is not None:
-            new = live.state == "stale" or not _same_content(entry, resolved)
-        else:
-            from pt.plan.adoption import is_behind
-
-            new = is_behind(live, resolved, session)
-        return Standing(
-            live.name, "available" if new else "current", live.version, resolved.package.pin.version
-        )
+        try:
+            return _standing(live, session)
+        except PtError as error:
+            return Standing(live.name, "unreachable", live.version, reason=error.brief)
 
     lives = [live for live in _selected(names, lock) if live.source or live.receipt]
-    return [
-        Standing(
-            live.name,
-            "unreachable",
-            live.version,
-            reason=" ".join([found.message, *found.details[-1:]]),
-        )
-        if isinstance(found, PtError)
-        else found
-        for live, found in zip(lives, session.gather("Checking", compare, lives), strict=True)
-    ]
+    return session.gather_all("Checking", compare, lives)
 
 
 def decide(names: Sequence[str], lock: Lock, session: Session) -> Plan:
@@ -101,7 +78,7 @@ def decide(names: Sequence[str], lock: Lock, session: Session) -> Plan:
     return Plan(tuple(sorted(changes, key=lambda change: change.name)), tuple(failures))
 
 
-def upstream(live: Installed, session: Session) -> Built:
+def latest_build(live: Installed, session: Session) -> Built:
     """What a profile's source builds into now."""
     from pt.plan.building import build_profile
 
@@ -109,6 +86,22 @@ def upstream(live: Installed, session: Session) -> Built:
     resolved = _look(live, session) or (entry and resolve.restore(entry, session))
     assert resolved
     return build_profile(live.name, resolved, entry or live.entry)
+
+
+def _standing(live: Installed, session: Session) -> Standing:
+    entry = _own_entry(live)
+    if (live.entry and live.entry.pinned) or (entry and _at_commit(entry)):
+        return Standing(live.name, "pinned", live.version)
+    if (resolved := _look(live, session)) is None:
+        return Standing(live.name, "current", live.version, live.version)
+    if entry:
+        behind = live.state == "stale" or not _same_content(entry, resolved)
+    else:
+        from pt.plan.adoption import is_behind
+
+        behind = is_behind(live, resolved, session)
+    latest = resolved.package.pin.version
+    return Standing(live.name, "available" if behind else "current", live.version, latest)
 
 
 def _selected(names: Sequence[str], lock: Lock) -> list[Installed]:
@@ -126,7 +119,7 @@ def _held(live: Installed) -> str:
     if live.entry and live.entry.pinned:
         return f"pinned; `pt unpin {live.name}` lets it move"
     if live.state == "missing":
-        return "its folder is gone; `pt sync` brings it back, and `pt uninstall` forgets it"
+        return f"its folder is gone; {installed.gone(live.name).hint}"
     if live.state == "unmanaged" and live.folder.is_symlink():
         return "it is a link to a folder of yours"
     return "" if live.source or live.receipt else "it has no .plank-source to update from"
@@ -168,9 +161,8 @@ def _change(live: Installed, resolved: Resolved | None, session: Session) -> Cha
     if not built.entry.editable:
         _confirm_oddities(live, entry, resolved, session)
     if entry:
-        return placing.upgrade(
-            live, built, "adopt" if live.state == "unmanaged" else "update", session
-        )
+        action: Action = "adopt" if live.state == "unmanaged" else "update"
+        return placing.upgrade(live, built, action, session)
     from pt.plan.adoption import find_base
 
     return placing.upgrade(live, built, "adopt", session, find_base(live, built, session))

@@ -122,7 +122,7 @@ def components(tree: Tree, name: str, report: Report, outline: Outline | None = 
         [] if shared_root else ["skills"]
     )
     homes = [home for place in places for home in outline.skills.get(place, ())]
-    skills = sorted(homes + [""] * ("SKILL.md" in tree))
+    skills = sorted(["", *homes] if "SKILL.md" in tree else homes)
     return Components(
         {posixpath.basename(home) or name: home for home in skills},
         pages("agents", "agents"),

@@ -110,11 +110,11 @@ _LFS = b"version https://git-lfs.github.com/spec/"
 def check(tree: Tree, report: Report) -> Tree:
     path = layout.first_of(tree, layout.MANIFESTS)
     if not path:
-        is_plugin = any(each.startswith(("skills/", "agents/", "commands/")) for each in tree)
-        what = "it is a plugin but no profile: it" if is_plugin else "it"
-        report.add(
-            NOT_A_PROFILE, "", f"{what} has no {layout.MANIFESTS[0]}", hint=_DEPEND * is_plugin
-        )
+        missing = f"it has no {layout.MANIFESTS[0]}"
+        if any(each.startswith(("skills/", "agents/", "commands/")) for each in tree):
+            report.add(NOT_A_PROFILE, "", f"it is a plugin but no profile: {missing}", hint=_DEPEND)
+        else:
+            report.add(NOT_A_PROFILE, "", missing)
         return tree
     if all(each in tree for each in layout.MANIFESTS):
         report.add(IGNORED, layout.MANIFESTS[1], f"plank reads {path} and not this file")

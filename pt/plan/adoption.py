@@ -17,7 +17,8 @@ from pt.resolve import Resolved, catalog
 from pt.resolve.package import take
 from pt.session import Session
 from pt.sources import Opened, open_source, work_tree
-from pt.sources.remote import GitView, remote
+from pt.sources.commit import GitView
+from pt.sources.remote import remote
 from pt.spec import Spec
 from pt.tree import Tree
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pt import console, paths, permissions
 from pt.api.configuring import Configuration
 from pt.api.routines import Scheduled
-from pt.api.show import Details
+from pt.api.show import Details, Kept
 from pt.build.settings import as_word
 from pt.lockfile import Entry, Pin, Value
 from pt.present.plans import rows
@@ -17,19 +17,7 @@ def show(details: Details) -> None:
     if details.description:
         console.out(details.description)
     entry = details.entry
-    marks = ", pinned" * bool(entry and entry.pinned) + ", in use" * details.in_use
-    facts = [("state", details.state + marks)]
-    facts += [("source", paths.pretty(details.source)), ("folder", paths.pretty(details.folder))]
-    if entry:
-        facts += [
-            ("commit", entry.pin.commit),
-            ("hash", entry.pin.hash),
-            ("signer", entry.pin.signer),
-        ]
-        facts += [("vectors", ", ".join(f"{pin.model}/{pin.name}" for pin in entry.vectors))]
-    facts += [("prompt", f"about {details.tokens:,} tokens" * bool(details.prompt))]
-    facts += [("needs", ", ".join(details.variables))]
-    section("", rows([fact for fact in facts if fact[1]]))
+    section("", rows([(label, text) for label, text in _facts(details) if text]))
     if details.fields:
         section("Permissions", rows(permissions.summary(details.permissions)))
     section("Dependencies", list(_tree(entry, entry.pin, "  ", set())) if entry else [])
@@ -40,14 +28,7 @@ def show(details: Details) -> None:
     ]
     section("Settings", rows(settings))
     section("Routines", rows([(each.job.name, _routine(each)) for each in details.routines]))
-    kept = [
-        (
-            str(each.number),
-            (each.version or "unversioned")
-            + f", edited: {paths.pretty(each.folder)}" * each.edited,
-        )
-        for each in reversed(details.generations)
-    ]
+    kept = [(str(each.number), _generation(each)) for each in reversed(details.generations)]
     section("Generations", rows(kept))
 
 
@@ -78,7 +59,28 @@ def section(title: str, lines: list[str]) -> None:
         if title:
             console.out(title, "bold")
         for line in lines:
-            console.out(line)
+            console.out_wrapped(line)
+
+
+def _facts(details: Details) -> Iterator[tuple[str, str]]:
+    entry = details.entry
+    marks = {details.state: True, "pinned": entry and entry.pinned, "in use": details.in_use}
+    yield "state", ", ".join(mark for mark, holds in marks.items() if holds)
+    yield "source", paths.pretty(details.source)
+    yield "folder", paths.pretty(details.folder)
+    if entry:
+        yield "commit", entry.pin.commit
+        yield "hash", entry.pin.hash
+        yield "signer", entry.pin.signer
+        yield "vectors", ", ".join(f"{pin.model}/{pin.name}" for pin in entry.vectors)
+    if details.prompt:
+        yield "prompt", f"about {details.tokens:,} tokens"
+    yield "needs", ", ".join(details.variables)
+
+
+def _generation(kept: Kept) -> str:
+    version = kept.version or "unversioned"
+    return f"{version}, edited: {paths.pretty(kept.folder)}" if kept.edited else version
 
 
 def _tree(entry: Entry, pin: Pin, indent: str, drawn: set[str]) -> Iterator[str]:

@@ -130,9 +130,8 @@ def _details(change: Change, plan: Plan) -> Iterator[tuple[str, str]]:
 def _needs(name: str, built: Built) -> Iterator[tuple[str, str]]:
     """What is left for the user to do."""
     wanted = map(as_object, as_list(layout.manifest(built.tree).get("requiresEnv")))
-    variables = [
-        as_text(v.get("name")) + " (optional)" * (v.get("required") is False) for v in wanted
-    ]
+    names = {as_text(each.get("name")): each.get("required") is False for each in wanted}
+    variables = [f"{key} (optional)" if optional else key for key, optional in names.items()]
     if variables:
         yield "needs", ", ".join(variables)
     if built.packages and "config.schema.json" in built.packages[0]:

@@ -20,7 +20,7 @@ def profiles(listed: Sequence["Listed"], as_json: bool = False) -> int:
             (
                 row.name,
                 row.version or "-",
-                row.state + ", pinned" * row.pinned,
+                f"{row.state}, pinned" if row.pinned else row.state,
                 paths.pretty(row.source) or "-",
             )
             for row in listed

@@ -106,10 +106,9 @@ class Catalog(NamedTuple):
             raise UsageError(f"`{specs.redact(url)}` is no URL") from None
         # Only a checksum tells the grammar that a URL with no known ending is an archive.
         found = specs.parse(f"{url}#sha256={sha256 or '0' * 64}", disk=False)
-        same_site = found.location.split("/")[:3] == home.location.split("/")[:3]
-        found = found._replace(
-            sha256=sha256.lower(), userinfo=found.userinfo or home.userinfo * same_site
-        )
+        if not found.userinfo and found.location.split("/")[:3] == home.location.split("/")[:3]:
+            found = found._replace(userinfo=home.userinfo)
+        found = found._replace(sha256=sha256.lower())
         return self._allowed(found)
 
     def _relative(self, path: str) -> Spec:
@@ -120,7 +119,7 @@ class Catalog(NamedTuple):
             raise UsageError(f"`{path}` is relative, and only the marketplace's file was added")
         plugin_root = as_text(as_object(self.document.get("metadata")).get("pluginRoot"))
         bare = "/" not in path and path != "."
-        folder = specs.clean_folder(join(self.root, plugin_root * bare, path))
+        folder = specs.clean_folder(join(self.root, plugin_root if bare else "", path))
         if home.page:
             return home._replace(page="", ref=self.opened.view.commit, folder=folder)
         return home._replace(folder=folder)

@@ -11,8 +11,7 @@ them names a remote, so a missing blob is reported and never fetched behind our 
 import hashlib
 import os
 import re
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -20,14 +19,10 @@ from typing import NamedTuple
 from pt import files, git, limits, paths
 from pt.errors import NotFound, PtError, Unreachable, did_you_mean
 from pt.session import Session
-from pt.sources.view import SUBMODULE, ListedView, subject
+from pt.sources.commit import GitView
 from pt.spec import Spec
-from pt.tree import EXECUTABLE, LINK, REGULAR
 
-_MODES = {b"100755": EXECUTABLE, b"120000": LINK, b"160000": SUBMODULE}
-_NOT_OFFERED = r"not our ref|unadvertised object|find remote ref|not support shallow|bad object"
 _EVERYTHING = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-_MANY_BATCHES = 8  # A long chain of dependencies would otherwise cost two requests a link.
 
 
 class Revision(NamedTuple):
@@ -95,7 +90,7 @@ class Remote:
         cut = next((n for n in range(len(parts), 0, -1) if "/".join(parts[:n]) in names), 1)
         return "/".join(parts[:cut]), "/".join(parts[cut:])
 
-    def default_view(self, whole: bool) -> "GitView":
+    def default_view(self, whole: bool) -> GitView:
         """The default branch. With nothing cached, it is fetched without asking first."""
 
         def first_fetch() -> None:
@@ -107,7 +102,7 @@ class Remote:
         self.session.once(("head", self.url), first_fetch)
         return self.view(self.revision(""), whole)
 
-    def view(self, revision: Revision, whole: bool) -> "GitView":
+    def view(self, revision: Revision, whole: bool) -> GitView:
         """The files of a commit. Unless `whole`, blobs are fetched when they are read."""
         key = ("view", self.url, revision.commit)
         return self.session.once(
@@ -117,7 +112,7 @@ class Remote:
     def history(self, whole: bool = False) -> Path:
         """A repository with every commit and tree and, if `whole`, every blob."""
         state = hashlib.sha256(repr(sorted(self.refs().items())).encode()).hexdigest()[:16]
-        target = self.cache / f"history-{state}{'-whole' * whole}"
+        target = self.cache / (f"history-{state}-whole" if whole else f"history-{state}")
         if not target.is_dir():
             partial = [] if whole else ["--filter=blob:none"]
             self._fetch_aside([*partial, "origin", *_EVERYTHING], lambda _: target)
@@ -128,7 +123,7 @@ class Remote:
         self._fetch(repo, args, "".join(f"{blob}\n" for blob in sorted(blobs)).encode())
 
     def fetch_small_blobs(self, repo: Path, commit: str) -> None:
-        """Fetch all of a commit's small files at once. Git before 2.36 cannot, which is no error."""
+        """Fetch all of a commit's small files at once. Git before 2.36 cannot: no error."""
         args = ["--no-write-fetch-head", "--refetch", "--filter=blob:limit=32k", "origin", commit]
         with suppress(git.GitError):
             self._fetch(repo, args)
@@ -190,7 +185,7 @@ class Remote:
         try:
             return self._snapshot(revision.commit, revision.commit, whole)
         except git.GitError as error:
-            if not re.search(_NOT_OFFERED, error.stderr):
+            if not error.not_offered:
                 raise
             is_dumb = "not support shallow" in error.stderr
         return self.cache / self._in_history(revision.commit, is_dumb)
@@ -203,7 +198,7 @@ class Remote:
         try:
             return self._fetch_aside(args, place)
         except git.GitError as error:
-            if commit or not re.search(_NOT_OFFERED, error.stderr):
+            if commit or not error.not_offered:
                 raise
         return self._holding(self.revision(""), whole)
 
@@ -254,70 +249,3 @@ class Remote:
 
     def _refuse_offline(self) -> bytes:
         raise Unreachable(f"{self.url} is not in the cache", "try again without `--offline`")
-
-
-class GitView(ListedView):
-    """One commit. Blobs are read as stored, so no attribute or setting changes their bytes."""
-
-    def __init__(self, origin: Remote, repo: Path, commit: str) -> None:
-        self.origin, self.repo, self.commit = origin, repo, commit
-        listing = git.run(["ls-tree", "-r", "-z", commit], origin.session, repo=repo)
-        modes: dict[str, int] = {}
-        self._ids: dict[str, str] = {}
-        for row in listing.split(b"\0")[:-1]:
-            header, _, name = row.partition(b"\t")
-            path = name.decode(errors="surrogateescape")
-            modes[path], self._ids[path] = _MODES.get(header[:6], REGULAR), header[-40:].decode()
-        super().__init__(modes)
-        self._blobs: dict[str, bytes] = {}
-        self._wanted: list[str] = []
-        self._batches = 0
-        self._loading = threading.Lock()
-
-    def blob(self, path: str) -> str:
-        return self._ids[path]
-
-    def read(self, paths: Sequence[str], limit: limits.Limit = limits.PACKAGE) -> list[bytes]:
-        ids = [self._ids[path] for path in paths]
-        self._wanted += ids
-        # Whoever gets the lock loads what all waiting threads want, so they share one request.
-        with self._loading:
-            if any(blob not in self._blobs for blob in ids):
-                queued = self._wanted[:]
-                del self._wanted[: len(queued)]
-                self._load({*ids, *queued} - self._blobs.keys())
-        contents = [self._blobs[blob] for blob in ids]
-        limit.check(sum(map(len, contents)), subject(paths))
-        return contents
-
-    def _load(self, blobs: set[str]) -> None:
-        if not (missing := self._read_present(blobs)):
-            return
-        self._batches += 1
-        if self._batches == _MANY_BATCHES:
-            self.origin.fetch_small_blobs(self.repo, self.commit)
-            self._load(missing)
-            return
-        try:
-            self.origin.fetch_blobs(self.repo, missing)
-        except git.GitError as error:
-            if not re.search(_NOT_OFFERED, error.stderr):
-                raise
-            self.repo = self.origin.history(whole=True)  # It filters, but serves no single blob.
-        if self._read_present(missing):
-            raise Unreachable(f"{self.origin.url} did not send every file", "run `pt cache clean`")
-
-    def _read_present(self, blobs: set[str]) -> set[str]:
-        """Read the blobs that the repository has, and return the others."""
-        request = "".join(f"{blob}\n" for blob in blobs).encode()
-        answer = git.run(
-            ["cat-file", "--batch"], self.origin.session, repo=self.repo, stdin=request
-        )
-        at = 0
-        while at < len(answer):
-            start = answer.index(b"\n", at) + 1
-            blob, _, *size = answer[at:start].split()
-            at = start + int(size[0]) + 1 if size else start
-            if size:
-                self._blobs[blob.decode()] = answer[start : at - 1]
-        return blobs - self._blobs.keys()

@@ -85,7 +85,7 @@ class Swap(NamedTuple):
 
     def retire(self) -> list[Path]:
         """Hand whatever was displaced to history. Returns the copies that the plan had not seen."""
-        displaced = self._set_aside() + [self.new] * os.path.lexists(self.new)
+        displaced = list(filter(os.path.lexists, [*self._set_aside(), self.new]))
         if self.entry and not self.receipt and not displaced:
             history.add(self.name, self.number, self.entry, None)
         kept = [

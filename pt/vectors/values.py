@@ -116,7 +116,7 @@ def in_profile(tree: Tree, report: Report) -> list[Vector]:
         and path.count("/") == 2
     ]
     found: dict[tuple[str, str], tuple[str, Vector]] = {}
-    for path in [layout.VECTORS_FILE] * (layout.VECTORS_FILE in tree) + vendored:
+    for path in filter(tree.__contains__, [layout.VECTORS_FILE, *vendored]):
         for vector in read(tree[path].data, path, report):
             first, kept = found.setdefault(vector.pin[:2], (path, vector))
             if first != layout.VECTORS_FILE and kept.pin != vector.pin:

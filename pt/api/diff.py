@@ -1,0 +1,71 @@
+"""How a profile differs from what was installed, or from its source."""
+
+import difflib
+from typing import Literal, NamedTuple, Unpack
+
+from pt import installed, limits, tree
+from pt.api import begin
+from pt.api.update import latest_build
+from pt.errors import PtError
+from pt.installed import Installed
+from pt.plan import adoption, placing
+from pt.recovery import settled_lock
+from pt.session import Options, Session
+from pt.tree import File, Tree
+
+_KINDS = {"f": "a file", "x": "an executable file", "l": "a link"}
+
+
+class Difference(NamedTuple):
+    """One file that differs, as a unified diff."""
+
+    path: str
+    status: Literal["added", "deleted", "changed"]
+    lines: list[str]
+
+
+def diff(name: str, *, upstream: bool = False, **options: Unpack[Options]) -> list[Difference]:
+    """The user's edits to a profile or, with `upstream`, what an update would bring."""
+    live, folder = installed.present(name, settled_lock())
+    with begin(options) as session:
+        old, new = _sides(live, folder, upstream, session)
+    return [_difference(path, old.get(path), new.get(path)) for path in tree.changed(old, new)]
+
+
+def _sides(live: Installed, mine: Tree, upstream: bool, session: Session) -> tuple[Tree, Tree]:
+    base = placing.base_of(live)
+    if base is not None and not upstream:
+        return base, mine
+    if not live.source and not live.receipt:
+        message = f"`{live.name}` has no source to compare with"
+        raise PtError(message, "install it with `pt install`")
+    latest = latest_build(live, session)
+    if base is not None:
+        return base, latest.tree
+    origin = adoption.find_base(live, latest, session)
+    mine = placing.as_pt_would_build(mine, origin or latest)
+    if upstream:
+        return origin.tree if origin else mine, latest.tree
+    return (origin or latest).tree, mine
+
+
+def _difference(path: str, old: File | None, new: File | None) -> Difference:
+    lines = [
+        f"--- a/{path}" if old else "--- /dev/null",
+        f"+++ b/{path}" if new else "+++ /dev/null",
+    ]
+    if old and new and old.kind != new.kind:
+        lines.append(f"was {_KINDS[old.kind]}, is {_KINDS[new.kind]}")
+    lines += _hunks(old.data if old else b"", new.data if new else b"")
+    return Difference(path, "changed" if old and new else "added" if new else "deleted", lines)
+
+
+def _hunks(before: bytes, after: bytes) -> list[str]:
+    if before == after:
+        return []
+    if any(b"\0" in data or len(data) > limits.PROMPT.most for data in (before, after)):
+        return ["binary or large files differ"]
+    left, right = (
+        [line.decode(errors="replace") for line in data.splitlines()] for data in (before, after)
+    )
+    return list(difflib.unified_diff(left, right, lineterm=""))[2:] or ["only line endings differ"]

@@ -1,0 +1,100 @@
+"""Installing exactly what a lock names."""
+
+import os
+from pathlib import Path
+from typing import Unpack
+
+from pt import config, installed, lockfile, paths, resolve, teamfile
+from pt.api import PLANNING_MODULES, begin
+from pt.errors import NotFound, PtError
+from pt.installed import Installed, Names
+from pt.lockfile import Choices, Entry, Lock
+from pt.paths import TEAM_LOCK
+from pt.plan.applying import execute
+from pt.plan.model import Change, Failure, Plan
+from pt.resolve import Resolved
+from pt.session import Options, Session
+from pt.vectors import store
+
+
+def sync(path: Path | str | None = None, **options: Unpack[Options]) -> Plan:
+    """Install exactly what a lock names, in one transaction, leaving other profiles alone.
+
+    The default is `./pt.lock` if there is one, else the user's own lock.
+    """
+    with begin(options) as session:
+        source = _default_lock(session) if path is None else _named_lock(Path(path).expanduser())
+        return execute(lambda own: _decide(source, own, session), session)
+
+
+def _named_lock(path: Path) -> Path:
+    found = path / TEAM_LOCK if path.is_dir() else path
+    if not found.is_file():
+        raise NotFound(f"{paths.pretty(found)} does not exist", "check the path")
+    return found
+
+
+def _default_lock(session: Session) -> Path:
+    if "profiles" in config.read(config.TEAM_FILE):
+        from pt.api.team import check_lock
+
+        check_lock(session)
+    if not TEAM_LOCK.exists() and not paths.lockfile().exists():
+        raise NotFound("there is no lock to sync", "name one, as in `pt sync path/to/pt.lock`")
+    return TEAM_LOCK if TEAM_LOCK.exists() else paths.lockfile()
+
+
+def _decide(path: Path, own: Lock, session: Session) -> Plan:
+    written = lockfile.read(path)
+    wanted = teamfile.absolute_lock(written, path)
+    Names.taken(own).claim(*wanted.profiles)
+    entries = dict(wanted.profiles)
+    for source, entry in wanted.vector_files.items():
+        if not _is_stored(entry, own.vector_files.get(source)):
+            entries[source] = entry
+
+    def restore(entry: Entry) -> Resolved:
+        return resolve.restore(entry, session)
+
+    fetched = session.gather("Fetching", restore, list(entries.values()), PLANNING_MODULES)
+    from pt.plan import placing
+
+    changes, failures = [], []
+    for (name, entry), resolved in zip(entries.items(), fetched, strict=True):
+        if isinstance(resolved, PtError):
+            failures.append(_absence(name, written.profiles.get(name) or entry, resolved))
+        elif name in wanted.profiles:
+            changes.append(_synced(installed.inspect(name, own), entry, resolved, session))
+        else:
+            changes.append(placing.vectors_file(resolved.package, own, session, entry))
+    return Plan(tuple(changes), tuple(failures))
+
+
+def _synced(live: Installed, entry: Entry, resolved: Resolved, session: Session) -> Change:
+    from pt.plan import building, placing
+
+    earlier = live.entry if live.entry and placing.same_source(live.entry.pin, entry.pin) else None
+    if earlier:
+        choices = earlier.choices if entry.choices == Choices() else entry.choices
+        entry = entry._replace(choices=choices, pinned=entry.pinned or earlier.pinned)
+    built = building.build_profile(live.name, resolved, entry)
+    building.check_signers(built.entry, earlier, session)
+    before = live.built_from
+    if before and placing.same_source(before.pin, entry.pin) and live.tree is not None:
+        return placing.upgrade(live, built, "update", session)
+    return placing.install(live, built, session)
+
+
+def _is_stored(entry: Entry, own: Entry | None) -> bool:
+    """Whether a vectors file has nothing to add. No copy of one is kept, so this saves a fetch."""
+    return entry == own and {pin[:2] for pin in entry.vectors} <= store.names()
+
+
+def _absence(name: str, entry: Entry, error: PtError) -> Failure:
+    """Only a path of another machine lets the rest go on. A team's paths are relative."""
+    for pin in (entry.pin, *entry.dependencies):
+        if pin.url.startswith("/") and not os.path.exists(pin.url):
+            message = f"`{name}` needs {pin.url}, which is not on this machine"
+            hint = "copy it here and sync again, or install it from where it is now"
+            return Failure(name, PtError(message, hint))
+    raise error

@@ -1,0 +1,84 @@
+"""The files of one git commit, fetched in batches as they are read."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pt import git, limits
+from pt.errors import Unreachable
+from pt.sources.view import SUBMODULE, ListedView, subject
+from pt.tree import EXECUTABLE, LINK, REGULAR
+
+if TYPE_CHECKING:
+    from pt.sources.remote import Remote
+
+_MODES = {b"100755": EXECUTABLE, b"120000": LINK, b"160000": SUBMODULE}
+_MANY_BATCHES = 8  # A long chain of dependencies would otherwise cost two requests a link.
+
+
+class GitView(ListedView):
+    """One commit. Blobs are read as stored, so no attribute or setting changes their bytes."""
+
+    def __init__(self, origin: "Remote", repo: Path, commit: str) -> None:
+        self.origin, self.repo, self.commit = origin, repo, commit
+        listing = git.run(["ls-tree", "-r", "-z", commit], origin.session, repo=repo)
+        modes: dict[str, int] = {}
+        self._ids: dict[str, str] = {}
+        for row in listing.split(b"\0")[:-1]:
+            header, _, name = row.partition(b"\t")
+            path = name.decode(errors="surrogateescape")
+            modes[path], self._ids[path] = _MODES.get(header[:6], REGULAR), header[-40:].decode()
+        super().__init__(modes)
+        self._blobs: dict[str, bytes] = {}
+        self._wanted: list[str] = []
+        self._batches = 0
+        self._loading = threading.Lock()
+
+    def blob(self, path: str) -> str:
+        return self._ids[path]
+
+    def read(self, paths: Sequence[str], limit: limits.Limit = limits.PACKAGE) -> list[bytes]:
+        ids = [self._ids[path] for path in paths]
+        self._wanted += ids
+        # Whoever gets the lock loads what all waiting threads want, so they share one request.
+        with self._loading:
+            if any(blob not in self._blobs for blob in ids):
+                queued = self._wanted[:]
+                del self._wanted[: len(queued)]
+                self._load({*ids, *queued} - self._blobs.keys())
+        contents = [self._blobs[blob] for blob in ids]
+        limit.check(sum(map(len, contents)), subject(paths))
+        return contents
+
+    def _load(self, blobs: set[str]) -> None:
+        if not (missing := self._read_present(blobs)):
+            return
+        self._batches += 1
+        if self._batches == _MANY_BATCHES:
+            self.origin.fetch_small_blobs(self.repo, self.commit)
+            self._load(missing)
+            return
+        try:
+            self.origin.fetch_blobs(self.repo, missing)
+        except git.GitError as error:
+            if not error.not_offered:
+                raise
+            self.repo = self.origin.history(whole=True)  # It filters, but serves no single blob.
+        if self._read_present(missing):
+            raise Unreachable(f"{self.origin.url} did not send every file", "run `pt cache clean`")
+
+    def _read_present(self, blobs: set[str]) -> set[str]:
+        """Read the blobs that the repository has, and return the others."""
+        request = "".join(f"{blob}\n" for blob in blobs).encode()
+        answer = git.run(
+            ["cat-file", "--batch"], self.origin.session, repo=self.repo, stdin=request
+        )
+        at = 0
+        while at < len(answer):
+            start = answer.index(b"\n", at) + 1
+            blob, _, *size = answer[at:start].split()
+            at = start + int(size[0]) + 1 if size else start
+            if size:
+                self._blobs[blob.decode()] = answer[start : at - 1]
+        return blobs - self._blobs.keys()

@@ -1,0 +1,106 @@
+"""A team's `pt.toml`, and its `pt.lock`, which names folders relative to itself."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pt import config, lockfile
+from pt import spec as specs
+from pt.config import TEAM_FILE
+from pt.errors import NotFound, PtError, UsageError, did_you_mean
+from pt.installed import Names
+from pt.lockfile import Lock, Pin
+from pt.spec import Spec
+
+_KEYS = ("profiles", "marketplaces", "require-signature", "validate")
+
+
+def wanted() -> dict[str, Spec]:
+    """The profiles of `./pt.toml`, by the names to install them under."""
+    if not TEAM_FILE.is_file():
+        hint = "start one with `pt install --save SOURCE`"
+        raise NotFound("there is no pt.toml in this folder", hint)
+    document = config.read(TEAM_FILE)
+    if unknown := sorted(document.keys() - set(_KEYS)):
+        hint = did_you_mean(unknown[0], _KEYS, "remove it")
+        raise PtError(f"pt.toml has the unknown key `{unknown[0]}`", hint)
+    listed = document.get("profiles", {})
+    if not isinstance(listed, dict):
+        hint = 'write `[profiles]`, then `hal = "owner/repo:HAL"`'
+        raise PtError("`profiles` in pt.toml must be a table", hint)
+    Names().claim(*listed)
+    return {name: _spec(name, listed[name]) for name in sorted(listed)}
+
+
+def marketplaces() -> dict[str, str]:
+    """The source of each marketplace of `./pt.toml`."""
+    listed = config.texts("marketplaces", TEAM_FILE)
+    return {name: str(_spec(name, source)) for name, source in listed.items()}
+
+
+def save(name: str, pin: Pin, marketplace: str) -> None:
+    """List a profile, and the marketplace that its source names, if it names one."""
+    source = relative(pin._replace(range="").asked)
+    written = {"source": source, "version": pin.range} if pin.range else source
+    config.edit("profiles", {name: written}, TEAM_FILE)
+    if marketplace:
+        config.edit("marketplaces", {marketplace: relative(pin.marketplace)}, TEAM_FILE)
+
+
+def absolute_lock(lock: Lock, path: Path) -> Lock:
+    """The lock that was read from `path`, with its relative folders made absolute."""
+
+    def absolute(text: str) -> str:
+        place, colon, rest = text.partition(":")
+        if not place.startswith("."):
+            return text
+        return os.path.realpath(path.parent / place) + colon + rest
+
+    return _moved(lock, absolute)
+
+
+def dumps(lock: Lock) -> bytes:
+    """A lock for the working folder."""
+    return lockfile.dumps(_moved(lock, relative))
+
+
+def relative(text: str) -> str:
+    place, colon, rest = text.partition(":")
+    if not place.startswith("/"):
+        return text
+    way = os.path.relpath(place)
+    return (way if way.split("/")[0] in (".", "..") else f"./{way}") + colon + rest
+
+
+def _spec(name: str, written: Any) -> Spec:
+    table = {"source": written} if isinstance(written, str) else written
+    sound = isinstance(table, dict) and {"source"} <= table.keys() <= {"source", "version", "ref"}
+    if not sound or not all(isinstance(value, str) for value in table.values()):
+        message = f"pt.toml: `{name}` is neither a source nor a table of `source`, `version`, `ref`"
+        raise PtError(message, 'write `"SOURCE"`, or `{ source = "SOURCE", version = ">=1,<2" }`')
+    version = "".join(table.get("version", "").split())
+    if version[:1].isdigit():
+        version = f"=={version}"
+    try:
+        spec = specs.parse(table["source"])
+        if version and spec.range:
+            raise UsageError(f"`{name}` has two version ranges", "keep one of them")
+        ranged = spec._replace(range=spec.range or version)
+        return specs.with_ref(ranged, table.get("ref", "").strip())
+    except UsageError as error:
+        raise PtError(f"pt.toml: {error.message}", error.hint) from None
+
+
+def _moved(lock: Lock, move: Callable[[str], str]) -> Lock:
+    def moved(pin: Pin) -> Pin:
+        source, url, marketplace = map(move, (pin.source, pin.url, pin.marketplace))
+        return pin._replace(source=source, url=url, marketplace=marketplace)
+
+    profiles = {
+        name: entry._replace(
+            pin=moved(entry.pin), dependencies=tuple(map(moved, entry.dependencies))
+        )
+        for name, entry in lock.profiles.items()
+    }
+    return lock._replace(profiles=profiles)
