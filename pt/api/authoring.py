@@ -97,9 +97,10 @@ def new(
     """
     from pt import scaffold
 
-    if bool(starter) + bool(from_installed) + marketplace > 1:
-        message = "`--starter`, `--from` and `--marketplace` contradict each other"
-        raise UsageError(message, "pass one of them")
+    ways = {"`--starter`": starter, "`--from`": from_installed, "`--marketplace`": marketplace}
+    given = [flag for flag, value in ways.items() if value]
+    if len(given) > 1:
+        raise UsageError(f"{' and '.join(given)} contradict each other", "pass one of them")
     folder = Path(path).expanduser()
     name, notes = scaffold.name_of(folder), list[str]()
     with Session(**options) as session:
@@ -109,6 +110,8 @@ def new(
             files, notes = duplicate.of(from_installed, name, session)
         else:
             files = scaffold.marketplace(name) if marketplace else scaffold.profile(name, starter)
+        if not marketplace:
+            notes += scaffold.unlisted(folder)
         if not session.dry_run:
             scaffold.write(files, folder)
     return Created(folder, tuple(sorted(files)), tuple(notes))
@@ -116,9 +119,10 @@ def new(
 
 def _ignored_rules(given: Iterable[str], paths: list[str]) -> set[str]:
     """Those given, and those of the `pt.toml` in the working folder and nearest to each path."""
+    from pt.validator.places import shown
     from pt.validator.targets import upwards
 
-    ignored = {word.strip().lower() for text in given for word in text.split(",") if word.strip()}
+    ignored = _rule_ids([word for text in given for word in text.split(",")], "`--ignore`")
     files = {config.TEAM_FILE.absolute()}
     for path in paths:
         nearest = (Path(each, config.TEAM_FILE) for each in upwards(os.path.abspath(path)))
@@ -128,13 +132,18 @@ def _ignored_rules(given: Iterable[str], paths: list[str]) -> set[str]:
         listed = table.get("ignore", []) if isinstance(table, dict) else None
         if not isinstance(listed, list) or table.keys() - {"ignore"}:
             hint = 'write it as `[validate]`, then `ignore = ["RULE", ...]`'
-            raise PtError(f"`validate` in {file} is malformed", hint)
-        ignored |= {str(word).strip().lower() for word in listed}
-    if ignored:
+            raise PtError(f"`validate` in {shown(str(file))} is malformed", hint)
+        ignored |= _rule_ids(listed, shown(str(file)))
+    return ignored
+
+
+def _rule_ids(words: Iterable[object], where: str) -> set[str]:
+    ids = {str(word).strip().lower() for word in words} - {""}
+    if ids:
         from pt.validator.rules import all_rules
 
         known = all_rules()
-        for word in sorted(ignored - known.keys()):
+        for word in sorted(ids - known.keys()):
             hint = did_you_mean(word, known, "each finding shows its rule in brackets")
-            raise UsageError(f"there is no rule `{word}` to ignore", hint)
-    return ignored
+            raise UsageError(f"{where} names `{word}`, but there is no such rule", hint)
+    return ids

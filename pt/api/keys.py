@@ -4,18 +4,14 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Unpack
+from typing import NamedTuple, Unpack
 
-from pt import config, files, locking, paths, signing, tree
+from pt import config, locking, paths, signing, tree
 from pt.api import begin
-from pt.errors import InvalidPackage, NotFound, PtError, UsageError, did_you_mean
-from pt.session import Options, Session
+from pt.errors import NotFound, PtError, UsageError, did_you_mean
+from pt.session import Options
 from pt.signing import keyring
 from pt.signing.minisign import PublicKey, SecretKey, holds_secret_key
-from pt.sources.view import join
-
-if TYPE_CHECKING:
-    from pt.publish.release import Working
 
 DEFAULT_NAME = "default"
 Password = str | Callable[[], str]
@@ -53,7 +49,7 @@ def new_key(
         if session.dry_run:
             return Key(name, "", "", False, str(keyring.secret_path(name)))
         key = SecretKey.generate()
-        secret = key.dumps(password if isinstance(password, str) else password())
+        secret = key.dumps(_asking(password)())
         with locking.exclusive(session):
             _check_new(name)
             keyring.add(name, secret, key.public)
@@ -121,47 +117,26 @@ def sign(
 
     With `text_only`, no key is used and nothing is written: the result's `text` is for minisign.
     """
-    from pt.publish import release
+    from pt.publish import release, signature
 
     with begin(options) as session:
         working = release.working(path, session, signed=False)
         package, pin = working.package, working.package.pin
         release.check_no_secrets(package.tree, f"cannot sign `{pin.name}`")
-        _compare_with_git(working, session)
-        target, signer = working.folder / tree.SIGNATURE, ""
+        signature.check_git_agrees(working)
+        signer = ""
         if not text_only:
-            ask = (lambda: password) if isinstance(password, str) else password
-            secret = keyring.read_secret(_secret_file(str(key).strip()), ask)
+            secret = keyring.read_secret(_secret_file(str(key).strip()), _asking(password))
+            signature.write(working, secret, session)
             signer = str(secret.public)
-            if target.resolve() != target:
-                message = f"{paths.pretty(target)} is behind a link, and so shared with other files"
-                raise InvalidPackage(message, "replace the link with what it leads to")
-            if not session.dry_run:
-                files.replace(target, signing.sign(package.tree, secret))
+        for note in signature.still_to_do(working):
+            session.ui.warn(note)
     text = signing.signed_text(package.tree)
-    return Signed(target, pin.name, pin.version, pin.hash, signer, text)
+    return Signed(working.folder / tree.SIGNATURE, pin.name, pin.version, pin.hash, signer, text)
 
 
-def _compare_with_git(working: "Working", session: Session) -> None:
-    """Refuse a signature that no commit could make good, and say what else the author must do."""
-    checkout, pin = working.checkout, working.package.pin
-    if differences := sorted(checkout.differences(pin.folder).items()):
-        message = f"cannot sign `{pin.name}`: git would deliver other files than these"
-        hint = "for line endings, put `* -text` in .gitattributes and run `git add --renormalize .`"
-        details = [f"{working.relative(path)}: {why}" for path, why in differences[:20]]
-        about_bytes = any("bytes" in why for _, why in differences)
-        raise InvalidPackage(
-            message, hint if about_bytes else "make git and the folder agree", details
-        )
-    if names := ", ".join(map(working.relative, checkout.uncommitted(pin.folder)[:20])):
-        session.ui.warn(f"the signature holds through git once these are committed too: {names}")
-    if names := ", ".join(working.kept_back[:20]):
-        session.ui.warn(
-            "the signature leaves out what git ignores or pt packed, so this folder itself "
-            f"will not install while it holds: {names}"
-        )
-    if checkout.would_ignore(join(pin.folder, tree.SIGNATURE)):
-        session.ui.warn(f"git ignores the signature; add it with `git add -f {tree.SIGNATURE}`")
+def _asking(password: Password) -> Callable[[], str]:
+    return password if callable(password) else lambda: password
 
 
 def _valid(name: str) -> str:
@@ -171,7 +146,7 @@ def _valid(name: str) -> str:
 
 
 def _check_new(name: str) -> None:
-    if name.casefold() in map(str.casefold, keyring.own()):
+    if _own(name):
         hint = "give the new one another name, as in `pt key new NAME`"
         raise PtError(f"you already have a key named `{name}`, and pt never replaces one", hint)
 
@@ -188,9 +163,7 @@ def _name_to_trust(name: str, public: PublicKey) -> str:
 
 
 def _own(name: str) -> Path | None:
-    return next(
-        (p for each, p in keyring.own().items() if each.casefold() == name.casefold()), None
-    )
+    return {each.casefold(): path for each, path in keyring.own().items()}.get(name.casefold())
 
 
 def _public(text: str) -> tuple[PublicKey, str]:
@@ -202,7 +175,7 @@ def _public(text: str) -> tuple[PublicKey, str]:
     if not holds_secret_key(os.fsencode(text)) and not re.search(r"(?m)^\s*RW", text):
         hint = "give the whole public key or its file; an id is not enough, as anyone can copy one"
         raise NotFound(f"`{text[:80]}` is no public key, no file and no key of yours", hint)
-    return keyring.public_key(os.fsencode(text), "that"), ""
+    return keyring.public_key(os.fsencode(text), "the text"), ""
 
 
 def _find(word: str, keys: list[Key]) -> Key:

@@ -48,8 +48,9 @@ def pack(path: Path | str = ".", *, out: Path | str = ".", **options: Unpack[Opt
         if not session.dry_run:
             files.replace(target, data)
     checksum = hashlib.sha256(data).hexdigest()
-    listing = sorted(package.tree), sorted([*package.left_out, *working.kept_back])
-    return Packed(target, pin.name, pin.version, checksum, pin.hash, pin.signer, *listing)
+    left_out = sorted({*package.left_out, *working.kept_back} - {".git"})
+    names = sorted(package.tree)
+    return Packed(target, pin.name, pin.version, checksum, pin.hash, pin.signer, names, left_out)
 
 
 def index(
@@ -61,12 +62,13 @@ def index(
     """
     spec = specs.parse(marketplace, ref=ref)
     with begin(options) as session:
-        if spec.kind == "marketplace" and not os.path.isdir(spec.text):
-            found = catalog.named(spec.text, session)
-        elif spec.kind == "marketplace":
-            raise UsageError(f"`{spec.text}` is not a source", f"write `./{spec.text}`")
-        else:
+        if spec.kind != "marketplace":
             found = catalog.load(spec, session)
+        elif os.path.isdir(spec.text):
+            message = f"`{spec.text}` is a folder here, but a bare word names an added marketplace"
+            raise UsageError(message, f"for the folder, write `./{spec.text}`")
+        else:
+            found = catalog.named(spec.text, session)
         # Dependencies name a marketplace by what it calls itself, not by what it was added as.
         found = found._replace(name=str(found.document.get("name") or "").strip())
         if not found.name:

@@ -9,7 +9,7 @@ import click
 import pt
 from pt import console, paths
 from pt.commands import flags
-from pt.errors import Unanswered
+from pt.errors import Unanswered, some
 
 PASSWORD_VARIABLE = "PT_KEY_PASSWORD"
 
@@ -24,7 +24,7 @@ def pack(path: str, out: str) -> None:
     signed = ", signed" if packed.signer else ""
     flags.done("Packed", "pack", f"{what}: {console.count(len(packed.files), 'file')}{signed}")
     if packed.left_out:
-        flags.done("Left out", "leave out", ", ".join(packed.left_out))
+        flags.done("Left out", "leave out", some(packed.left_out))
     _result(packed, str(packed.path))
 
 
@@ -40,9 +40,8 @@ def index(marketplace: str, out: str, ref: str) -> int:
         if each.hint:
             console.say(each.hint, "hint:", "cyan")
     versions = console.count(sum(map(len, indexed.packages.values())), "version")
-    flags.done(
-        "Indexed", "index", f"{versions} of {console.count(len(indexed.packages), 'package')}"
-    )
+    packages = console.count(len(indexed.packages), "package")
+    flags.done("Indexed", "index", f"{versions} of {packages}")
     _result(indexed, str(indexed.path), omissions=[each._asdict() for each in indexed.omissions])
     return int(not all(each.is_old for each in indexed.omissions))
 
@@ -65,7 +64,7 @@ def key() -> None:
     """Make, trust, list and remove signing keys."""
 
 
-@flags.command(*flags.CHANGING, "yes", name="new", group=key)
+@flags.command(*flags.CHANGING, name="new", group=key)
 @click.argument("name", default="default")
 @click.option("--encrypt", is_flag=True, help=f"Ask for a password, or read {PASSWORD_VARIABLE}.")
 def new_key(name: str, encrypt: bool) -> None:
@@ -76,11 +75,11 @@ def new_key(name: str, encrypt: bool) -> None:
     _result(made, made.public_key)
 
 
-@flags.command(*flags.CHANGING, "yes", group=key)
+@flags.command(*flags.CHANGING, group=key)
 @click.argument("public_key", metavar="KEY", type=click.Path())
 @click.option("--as", "name", default="", metavar="NAME", help="A name to list it under.")
 def trust(public_key: str, name: str) -> None:
-    """Trust a public key: its text, its file, or the name of one of your own."""
+    """Trust a public key: its text, its file, or one of your own."""
     trusted = pt.trust_key(public_key, name=name, **flags.options())
     flags.done("Trusted", "trust", f"{trusted.public_key} as `{trusted.name}`")
     _result(trusted)
@@ -94,19 +93,21 @@ def list_keys() -> None:
         console.out_json({"keys": [each._asdict() for each in keys]})
     elif keys:
         for each in keys:
-            roles = ", ".join(["yours"] * bool(each.secret) + ["trusted"] * each.trusted)
+            holds = {"yours": each.secret, "trusted": each.trusted}
+            roles = ", ".join(role for role in holds if holds[role])
             console.out(f"({roles}) id {each.id or 'unknown'}", "bold", each.name)
             console.out(f"  {each.public_key or 'its .pub file is missing'}")
     else:
         console.say("No keys; `pt key new` makes one, and `pt key trust KEY` trusts an author's")
 
 
-@flags.command(*flags.CHANGING, "yes", group=key)
+@flags.command(*flags.CHANGING, group=key)
 @click.argument("name", metavar="KEY")
 @click.option("--secret", is_flag=True, help="Also delete its secret key, for good.")
-def remove(name: str, secret: bool) -> None:
+@click.option("-y", "--yes", is_flag=True, help="Delete the secret key without asking.")
+def remove(name: str, secret: bool, yes: bool) -> None:
     """Stop trusting a key, given by its name, its id or its text."""
-    removed = pt.remove_key(name, secret=secret, **flags.options())
+    removed = pt.remove_key(name, secret=secret, **flags.options() | {"yes": yes})
     if secret:
         flags.done("Deleted", "delete", f"the key `{removed.name}`")
     else:

@@ -1,10 +1,12 @@
 """What `pt validate` found: for a person, a script, GitHub's annotations and code scanning."""
 
 import json
+import os
 import sys
 from typing import TYPE_CHECKING, Any
 
 from pt import __version__, console
+from pt.errors import some
 from pt.findings import Finding, Rule
 
 if TYPE_CHECKING:
@@ -16,36 +18,49 @@ _SARIF_SCHEMA = (
 )
 
 
-def show(result: "Validation", form: str = "text", quiet: bool = False) -> int:
-    """Print a result in one of FORMATS, and return the exit status."""
+def show(
+    result: "Validation", form: str = "text", quiet: bool = False, fetched: bool = False
+) -> int:
+    """Print a result in one of FORMATS, and return the exit status. `fetched` is `--remote`."""
     if form in ("json", "sarif"):
         document = json.dumps(_json(result) if form == "json" else _sarif(result), indent=2)
         print(document.replace("\x7f", "\\u007f").replace("##[", "##\\u005b"))
     else:
         for finding in result.findings:
-            print(_annotation(finding) if form == "github" else _text(finding))
+            if form == "github":
+                print(_annotation(finding))
+            else:
+                _print_text(finding)
         if not quiet:
             sys.stdout.flush()
-            _summarise(result)
+            _summarise(result, fetched)
     return int(not result.ok)
 
 
-def _text(finding: Finding) -> str:
-    def paint(text: str, style: str = "") -> str:
-        # A CI log obeys `##[` anywhere in a line, and `::` at its start.
-        return console.paint(text.replace("##[", "## ["), style, sys.stdout)
+def _print_text(finding: Finding) -> None:
+    """A message that a terminal would cut in mid-word goes below its place, wrapped."""
+    # A CI log obeys `##[` anywhere in a line, and `::` at its start.
+    texts = (finding.path, finding.message, finding.mend)
+    path, message, hint = (console.plain(text.replace("##[", "## [")) for text in texts)
+    if path.lstrip().startswith("::"):
+        path = f"./{path}"
+    severity, out = finding.rule.severity, sys.stdout
+    place, label = f"{path}:{finding.line}:{finding.column}:", f"{severity}[{finding.rule.id}]"
+    colour = "red" if severity == "error" else "yellow"
+    heading = f"{console.paint(place, 'bold', out)} {console.paint(label, colour, out)}"
+    columns = os.get_terminal_size(out.fileno()).columns if out.isatty() else 0
+    if 0 < columns < len(f"{place} {label} {message}"):
+        print(heading)
+        console.out_wrapped(f"  {message}")
+    else:
+        print(heading, message)
+    console.out(hint, "cyan", "  hint:")
 
-    severity = finding.rule.severity
-    path = f"./{finding.path}" if finding.path.lstrip().startswith("::") else finding.path
-    place = paint(f"{path}:{finding.line}:{finding.column}:", "bold")
-    label = paint(f"{severity}[{finding.rule.id}]", "red" if severity == "error" else "yellow")
-    hint = f"{paint('hint:', 'cyan')} {paint(finding.mend)}"
-    return f"{place} {label} {paint(finding.message)}\n  {hint}"
 
-
-def _summarise(result: "Validation") -> None:
+def _summarise(result: "Validation", fetched: bool) -> None:
     things = [
-        console.count(n, kind).replace("indexs", "indexes") for kind, n in result.checked.items()
+        f"{n} indexes" if kind == "index" and n > 1 else console.count(n, kind)
+        for kind, n in result.checked.items()
     ]
     counts = [(result.count_of(severity), severity) for severity in ("error", "warning")]
     found = " and ".join(console.count(n, severity) for n, severity in counts if n)
@@ -54,8 +69,10 @@ def _summarise(result: "Validation") -> None:
         fatal = sum(finding.rule.level == "error" for finding in result.ignored)
         stopping = f", {fatal} of which may stop an install" if fatal else ""
         asides.append(f"{len(result.ignored)} ignored{stopping}")
-    if result.unchecked:
-        asides.append(f"{len(result.unchecked)} remote, not checked")
+    if result.unchecked and fetched:
+        asides.append(f"not checked: {some(result.unchecked, 3)}")
+    elif result.unchecked:
+        asides.append(f"{len(result.unchecked)} not checked without `--remote`")
     line = f"{', '.join(things) or 'the path'}: {found or 'no problems'}"
     style = "red" if not result.ok else "yellow" if found else "green"
     console.say(line + (f" ({'; '.join(asides)})" if asides else ""), "Checked", style)
@@ -108,11 +125,11 @@ def _sarif_rule(rule: Rule) -> dict[str, Any]:
 
 def _sarif_result(finding: Finding) -> dict[str, Any]:
     import hashlib
-    import os
     import re
     from urllib.parse import quote
 
-    uri = "file://" * finding.path.startswith("/") + quote(os.fsencode(finding.path))
+    scheme = "file://" if finding.path.startswith("/") else ""
+    uri = scheme + quote(os.fsencode(finding.path))
     region = {"startLine": finding.line, "startColumn": finding.column}
     identity = ascii((finding.rule.id, finding.path, finding.message))
     # In a message's text, brackets make a link unless they are escaped.

@@ -13,17 +13,17 @@ from typing import Any, NamedTuple
 
 from index_schema.index import FORMAT
 from pt import archive, files, limits, paths, tree
-from pt.errors import NotFound, PtError
+from pt.errors import NotFound, PtError, some
 from pt.lockfile import Pin
 from pt.plankjson import as_list, as_object, as_text, object_in
 from pt.publish import release
-from pt.publish.checkout import Checkout
 from pt.resolve import versions
 from pt.resolve.catalog import Catalog
 from pt.resolve.offer import Candidate, Offer
 from pt.resolve.package import Package, take
 from pt.session import Session
 from pt.sources import open_source
+from pt.sources.checkout import Checkout
 from pt.spec import Spec
 
 INDEX, ARCHIVES = "index.json", "archives"
@@ -73,7 +73,7 @@ class _Entry:
         self.omissions: list[Omission] = []
 
     def gather(self, earlier: dict[str, Json]) -> None:
-        """What fails now stays as the `earlier` index had it: an outage withdraws nothing."""
+        """What fails stays as the `earlier` index had it, and all does while the newest fails."""
         try:
             for candidate in self._on_offer():
                 try:
@@ -82,15 +82,16 @@ class _Entry:
                     continue  # A tag of a whole repository may be older than this package.
                 except PtError as error:
                     self._omit(candidate.version, error)
-                    if candidate.version in earlier:
-                        self.releases[candidate.version] = earlier[candidate.version]
         except PtError as error:
             self._omit("", error)
-            self.releases = earlier | self.releases
         newest = next(iter(versions.newest_first(self.manifests)), "")
         self.omissions = [
             each._replace(is_old=versions.is_lower(each.version, newest)) for each in self.omissions
         ]
+        if all(each.is_old for each in self.omissions):
+            failed = {each.version for each in self.omissions}
+            earlier = {version: each for version, each in earlier.items() if version in failed}
+        self.releases = earlier | self.releases
 
     def project(self) -> Json:
         order = versions.newest_first(self.releases)
@@ -156,7 +157,11 @@ class _Entry:
         self.manifests[version] = package.manifest
 
     def _omit(self, version: str, error: PtError) -> None:
-        reason = " ".join([error.message, ", ".join(error.details[:3])]).strip()
+        reason = error.message
+        if reason.endswith(":"):
+            reason += f" {some(error.details, 3)}"
+        elif not isinstance(error, NotFound):  # Its details list what else is there.
+            reason = error.brief
         self.omissions.append(Omission(self.name, version, reason, error.hint))
 
 

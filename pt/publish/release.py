@@ -9,15 +9,15 @@ from index_schema.manifest import Dependency, Manifest
 from pt import build, layout, paths, tree
 from pt import spec as specs
 from pt.build import components, vendor
-from pt.errors import InvalidPackage, NotFound, UsageError
+from pt.errors import InvalidPackage, NotFound, UsageError, some
 from pt.findings import Report
 from pt.lockfile import Choices, Pin
-from pt.publish.checkout import Checkout
 from pt.resolve import locate
 from pt.resolve.package import Package, each_member, take
 from pt.session import Session
 from pt.signing.minisign import holds_secret_key
-from pt.sources import open_source
+from pt.sources import Opened, open_source
+from pt.sources.checkout import Checkout, not_there
 from pt.sources.view import join
 from pt.tree import FOLDER, Tree
 from pt.vectors import values
@@ -49,17 +49,28 @@ class Working(NamedTuple):
 
 def working(path: Path | str, session: Session, signed: bool = True) -> Working:
     """The package in a folder. Unless `signed`, its signature is neither read nor checked."""
-    place = os.path.realpath(os.path.expanduser(path))
+    typed = os.path.expanduser(path)
+    if not os.path.exists(typed):
+        raise not_there(typed, "name a package's folder on this machine")
+    place = os.path.realpath(typed)
     opened = open_source(specs.Spec("folder", place, place), session)
     try:
         opened = opened._replace(path=locate.locate(opened))
-    except NotFound as error:
-        hint = f"name the folder that holds {layout.MANIFESTS[0]}"
-        raise NotFound(error.message, hint, error.details) from None
+    except NotFound:
+        raise _no_package(opened, typed) from None
     if opened.view.mode(opened.path) != FOLDER:
         raise UsageError(f"{paths.pretty(place)} is a single file", "name a package's folder")
     checkout = Checkout(opened, session, () if signed else [join(opened.path, tree.SIGNATURE)])
     return Working(take(opened._replace(view=checkout), Pin(), {}), checkout)
+
+
+def _no_package(opened: Opened, typed: str) -> NotFound:
+    message = f"{paths.pretty(os.path.abspath(typed))} is no package"
+    below = locate.packages_below(opened.view, opened.path)
+    if not below:
+        return NotFound(message, f"name the folder that holds {layout.MANIFESTS[0]}")
+    folders = [str(Path(typed, os.path.relpath(each, opened.path or "."))) for each in below]
+    return NotFound(f"{message}, but holds {some(folders)}", "name the folder of one")
 
 
 def file_name(pin: Pin, *more: str) -> str:
@@ -95,14 +106,14 @@ def check(package: Package, subject: str) -> None:
     for finding in report.findings:
         if finding.rule.id == "secret-left-out":
             raise InvalidPackage(f"{subject}: it holds a secret", "remove it", [str(finding)])
-    for dependency in dependencies(package, subject):
+    for dependency in _dependencies(package, subject):
         if dependency.source and specs.parse(dependency.source, disk=False).is_local:
             message = f"{subject}: `{dependency.name}` comes from the path {dependency.source}"
             hint = "name the dependency by its marketplace entry, or by a git or archive URL"
             raise InvalidPackage(f"{message}, which cannot work from an archive or an index", hint)
 
 
-def dependencies(package: Package, subject: str) -> list[Dependency]:
+def _dependencies(package: Package, subject: str) -> list[Dependency]:
     manifest, problems = Manifest.read({"dependencies": package.manifest.get("dependencies", [])})
     if problems:
         raise InvalidPackage(f"{subject}: {problems[0]}", build.profile.BAD_DEPENDENCY.mend)

@@ -1,10 +1,12 @@
 """`pt new`: the files that a profile or a marketplace starts with."""
 
+import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
-from pt import files, layout, plankjson, tree
+from pt import files, layout, paths, plankjson, tree
 from pt.errors import PtError, UsageError, did_you_mean
 from pt.sources import BUNDLED
 from pt.tree import File, Tree
@@ -45,6 +47,9 @@ A marketplace of plank profiles. To use it:
     pt marketplace add OWNER/{name}
     pt search
 
+Before the first push, replace `OWNER/pt` in `.github/workflows/validate.yml` with the repository
+that you have pt from.
+
 To add a profile, run `pt new profiles/NAME`, list it under `plugins` in
 `.claude-plugin/marketplace.json`, and check it with `pt validate --strict`:
 
@@ -55,9 +60,14 @@ To add a profile, run `pt new profiles/NAME`, list it under `plugins` in
 def name_of(folder: Path) -> str:
     """The name for what goes into a folder, which must be free."""
     name = folder.name
-    if problem := layout.name_problem(name) or ("it holds `@`" if "@" in name else ""):
-        hint = "use letters, digits and `-`, as in `pt new my-agent`"
-        raise UsageError(f"`{name or folder}` cannot be a name: {problem}", hint)
+    if name in ("", "..") or folder.resolve() == Path.cwd():
+        # Filling the working folder by a rename would leave the shell in a deleted one.
+        message = f"`pt new` makes a folder, and `{folder}` is in use"
+        raise UsageError(message, "give it a name, as in `pt new my-agent`")
+    if problem := "it holds `@`" if "@" in name else layout.name_problem(name):
+        plain = "-".join(re.findall(r"[^\W_]+", name.lower()))[:60] or "my-agent"
+        hint = f"use letters, digits and `-`, as in `{plain}`"
+        raise UsageError(f"`{name}` cannot be a name: {problem}", hint)
     if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise PtError(f"{folder} already exists", "choose another name, or move that away")
     return name
@@ -86,6 +96,23 @@ def marketplace(name: str) -> Tree:
         ".github/workflows/validate.yml": File(_WORKFLOW.encode()),
         "README.md": File(_README.format(name=name).encode()),
     }
+
+
+def unlisted(folder: Path) -> list[str]:
+    """A note if a marketplace around a new profile does not list it, and so will not check it."""
+    from pt.validator.targets import marketplace_above
+
+    place = folder.resolve()
+    if not (file := marketplace_above(str(place))):
+        return []
+    document = plankjson.object_in(Path(file).read_bytes())
+    entries = map(plankjson.as_object, plankjson.as_list(document.get("plugins")))
+    if any(entry.get("name") == folder.name for entry in entries):
+        return []
+    listed = next(path for path in layout.MARKETPLACES if file.endswith(path))
+    source = f"./{place.relative_to(file.removesuffix(listed))}"
+    entry = json.dumps({"name": folder.name, "source": source}, ensure_ascii=False)
+    return [f"to publish and check it, add {entry} to `plugins` in {paths.pretty(file)}"]
 
 
 def renamed(package: Tree, manifest: dict[str, Any], name: str) -> Tree:

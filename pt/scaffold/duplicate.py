@@ -76,37 +76,46 @@ def _without_dependencies(folder: Tree, pins: tuple[Pin, ...], root: str) -> Tre
     own = {p: f for p, f in folder.items() if not p.startswith(f"{layout.DEPENDENCIES}/")}
     seed = {"templates/": tree.File(b"")} if tree.under(own, "templates") else {}
     theirs = vendor.vendor(seed, plugins, root, Report())
-    for thing in {"/".join(path.split("/")[:2]) for path in theirs if "/" in path}:
+    return _without_hooks(_without_servers(_without_copies(own, theirs), theirs), theirs)
+
+
+def _without_copies(own: Tree, theirs: Tree) -> Tree:
+    """Less the skills, agents and commands that are still as a dependency brought them."""
+    own = dict(own)
+    things = {"/".join(path.split("/")[:2]) for path in theirs if "/" in path}
+    for thing in things.difference(layout.HOOK_FILES):
         if thing.startswith("skills/"):
             if not tree.changed(tree.under(own, thing), tree.under(theirs, thing)):
                 own = {path: file for path, file in own.items() if not path.startswith(thing + "/")}
-        elif (
-            thing in own and thing not in layout.HOOK_FILES and tree.same(own[thing], theirs[thing])
-        ):
+        elif thing in own and tree.same(own[thing], theirs[thing]):
             del own[thing]
-
-    if brought := layout.servers(theirs):
-        mcp = layout.json_at(own, layout.MCP_FILE)
-        kept = {k: v for k, v in servers.declared(mcp).items() if brought.get(k) != v}
-        own = _saved(own, layout.MCP_FILE, kept and mcp | {"mcpServers": kept})
-    if hooked := layout.json_at(theirs, *layout.HOOK_FILES):
-        events = {
-            event: [group for group in as_list(groups) if group not in hooked.get(event, ())]
-            for event, groups in layout.hook_events(layout.json_at(own, *layout.HOOK_FILES)).items()
-        }
-        path = layout.first_of(own, layout.HOOK_FILES)
-        own = _saved(own, path, {event: groups for event, groups in events.items() if groups})
     return own
+
+
+def _without_servers(own: Tree, theirs: Tree) -> Tree:
+    if not (brought := layout.servers(theirs)):
+        return own
+    mcp = layout.json_at(own, layout.MCP_FILE)
+    kept = {k: v for k, v in servers.declared(mcp).items() if brought.get(k) != v}
+    return _saved(own, layout.MCP_FILE, mcp | {"mcpServers": kept} if kept else {})
+
+
+def _without_hooks(own: Tree, theirs: Tree) -> Tree:
+    if not (brought := layout.json_at(theirs, *layout.HOOK_FILES)):
+        return own
+    events = {}
+    for event, groups in layout.hook_events(layout.json_at(own, *layout.HOOK_FILES)).items():
+        if kept := [group for group in as_list(groups) if group not in brought.get(event, ())]:
+            events[event] = kept
+    return _saved(own, layout.first_of(own, layout.HOOK_FILES), events)
 
 
 def _saved(folder: Tree, path: str, value: dict[str, Any]) -> Tree:
     """A file with nothing left in it goes, but one that does not parse is the user's to mend."""
     if not layout.json_at(folder, path):
         return folder
-    return documents.save(folder, path, value) if value else _less(folder, path)
-
-
-def _less(folder: Tree, path: str) -> Tree:
+    if value:
+        return documents.save(folder, path, value)
     return {each: file for each, file in folder.items() if each != path}
 
 
@@ -123,11 +132,10 @@ def _with_token(folder: Tree, root: str) -> Tree:
         if document := layout.json_at(folder, path):
             folder = documents.save(folder, path, plugin_root.map_strings(document, unbake))
     baked = root.encode()
-    return {
+    return folder | {
         path: file._replace(data=file.data.replace(baked, _TOKEN.encode()))
-        if path.endswith(".md")
-        else file
         for path, file in folder.items()
+        if path.endswith(".md")
     }
 
 
@@ -138,7 +146,8 @@ def _without_secrets(folder: Tree) -> tuple[Tree, list[str]]:
         for table, key in list(secrets.written_out(server)):
             del server[table][key]
             dropped.append(f"the value of `{key}` in the server `{name}`")
-            variables += [key] * (table == "env")
+            if table == "env":
+                variables.append(key)
     if dropped:
         folder = documents.save(folder, layout.MCP_FILE, mcp)
     return servers.with_variables(folder, variables, Report()), dropped

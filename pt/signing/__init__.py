@@ -50,6 +50,14 @@ def signer_of(package: Tree, expected: str = "") -> str:
     return str(key)
 
 
+def named_key(signature: bytes) -> PublicKey | None:
+    """The key that made a signature file and is named in it, whatever it was made for."""
+    try:
+        return _carried_key(Signature.parse(signature))
+    except Unreadable:
+        return None
+
+
 def is_trusted(public_key: str) -> bool:
     """Whether the user trusts this very key. Anyone can make a key with the same id."""
     return bool(public_key) and public_key in map(str, keyring.trusted().values())
@@ -57,10 +65,7 @@ def is_trusted(public_key: str) -> bool:
 
 def key_id(public_key: str) -> str:
     """A key's id as minisign shows it. Text that is no key, as a lock may hold, stays as is."""
-    try:
-        return PublicKey.parse(public_key.encode()).id
-    except Unreadable:
-        return public_key
+    return next((key.id for key in _parsed(public_key)), public_key)
 
 
 def _carried_key(signature: Signature) -> PublicKey | None:
@@ -77,9 +82,10 @@ def _carried_key(signature: Signature) -> PublicKey | None:
 def _known_key(signature: Signature, expected: str, subject: str) -> PublicKey:
     if key := next(filter(signature.is_by, _known_keys(expected)), None):
         return key
-    message = f"{subject} cannot be checked: no key known here with the id "
+    maker = show_id(signature.number)
+    message = f"{subject} cannot be checked: no key known here with the id {maker} made it"
     hint = "get the public key from its author, and run `pt key trust KEY`"
-    raise InvalidPackage(message + f"{show_id(signature.number)} made it", hint)
+    raise InvalidPackage(message, hint)
 
 
 def _known_keys(expected: str) -> Iterator[PublicKey]:

@@ -27,11 +27,11 @@ def trusted() -> dict[str, PublicKey]:
 
 def own() -> dict[str, Path]:
     """The files of the user's secret keys, by name."""
-    return {path.stem: path for path in sorted(secret_path("any").parent.glob("*.key"))}
+    return {path.stem: path for path in sorted(_folder().glob("*.key"))}
 
 
 def secret_path(name: str) -> Path:
-    return paths.data() / "keys" / f"{name}.key"
+    return _folder() / f"{name}.key"
 
 
 def public_half(secret: Path) -> PublicKey | None:
@@ -71,6 +71,10 @@ def read_secret(path: Path, password: Callable[[], str]) -> SecretKey:
         is_password = isinstance(error, WrongPassword)
         hint = "try again" if is_password else "name a key that `pt key new` or minisign made"
         raise PtError(f"cannot use the secret key {paths.pretty(path)}: {error}", hint) from None
+
+
+def _folder() -> Path:
+    return paths.data() / "keys"
 
 
 def _start_of(path: Path) -> bytes:

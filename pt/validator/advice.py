@@ -91,11 +91,12 @@ def check_any(subject: Subject, parts: Components) -> None:
     for path, at, declared in plugin.servers_of(parts):
         for name, server in declared.items():
             if package := _unpinned(as_object(server)):
-                message = f"the server `{name}` runs whichever `{package}` is newest"
-                report.add(UNPINNED, path, message, (*at, name, "args"))
+                message = f"the server `{name}` runs `{package}` at no fixed version"
+                report.add(UNPINNED, path, message, (*at, name, "args"), hint=_how_to_pin(package))
             for table, key in secrets.written_out(server):
-                message = f"the server `{name}` has its `{key}` written out"
-                report.add(secrets.SECRET, path, message, (*at, name, table, key))
+                if not secrets.holds_token(server[table][key]):
+                    message = f"the server `{name}` has its `{key}` written out"
+                    report.add(secrets.SECRET, path, message, (*at, name, table, key))
 
 
 def check_profile(subject: Subject, vectors: Sequence[Vector] | None) -> None:
@@ -111,21 +112,31 @@ def check_profile(subject: Subject, vectors: Sequence[Vector] | None) -> None:
     check_keys(block.get("tools"), ["builtin"], path, ("profile", "tools"), report)
     check_keys(block.get("steering"), in_steering, path, ("profile", "steering"), report)
 
-    version = as_text(subject.manifest.get("version"))
-    if not plank_version(version):
-        message = (
-            f"plank cannot compare the version `{version}`"
-            if version
-            else "the manifest has no version"
-        )
+    version = subject.manifest.get("version", "")
+    if version == "":
+        report.add(ODD_VERSION, path, "the manifest has no version", ("version",))
+    elif not plank_version(as_text(version)):
+        message = f"plank cannot compare the version `{version}`"
         report.add(ODD_VERSION, path, message, ("version",))
     if vectors is not None and (wanted := engines.steering(block)):
-        engine, direction = wanted
-        names = [v.pin.name for v in vectors if v.pin.model.removesuffix(".gguf") == engine]
-        if direction not in names:
-            message = f"nothing supplies the direction `{direction}` for {engine}"
-            at, hint = ("profile", "steering", "direction"), did_you_mean(direction, names)
-            report.add(NO_DIRECTION, path, message, at, hint=hint)
+        _check_direction(subject, *wanted, vectors)
+
+
+def _check_direction(
+    subject: Subject, engine: str, direction: str, vectors: Sequence[Vector]
+) -> None:
+    names = [v.pin.name for v in vectors if v.pin.model.removesuffix(".gguf") == engine]
+    block = ("profile", "steering")
+    if direction in names:
+        return
+    if any(f.rule.id == "malformed-field" and f.at[:2] == block for f in subject.report.findings):
+        return  # plank ignores the whole block.
+    message = f"nothing supplies the direction `{direction}` for {engine}"
+    hint = did_you_mean(direction, names)
+    if engine.startswith("gemma"):
+        message, hint = f"plank cannot steer {engine}", "remove `steering`, or name another engine"
+    at = (*block, "direction")
+    subject.report.add(NO_DIRECTION, subject.manifest_path, message, at, hint=hint)
 
 
 @cache
@@ -145,5 +156,12 @@ def _unpinned(server: dict[str, Any]) -> str:
         package = re.sub("^--(package|from)=", "", word)
         if before not in _TAKE_A_VALUE and not package.startswith("-"):
             fixed = r"^[./~$]|^file:|(@|==)v?\d+\.\d+\.\d|==\d|[@#][0-9a-f]{40}"
-            return "" if re.search(fixed, package) else package.removesuffix("@latest")
+            return "" if re.search(fixed, package) else package
     return ""
+
+
+def _how_to_pin(package: str) -> str:
+    if package.startswith("git+"):
+        return "end it in a whole commit: `@COMMIT` for uvx, `#COMMIT` for npx"
+    name = re.fullmatch(r"(@?[\w./-]+)(?:[@<>=~].*)?", package)
+    return f"name an exact version, as in `{name[1]}@1.2.3`" if name else ""

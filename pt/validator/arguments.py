@@ -13,15 +13,13 @@ from pt.spec import Spec
 from pt.validator import marketplace, package, targets
 from pt.validator.places import Site, shown
 from pt.validator.run import Run, failure
-from pt.validator.targets import Target
 
 
 def check(run: Run, arguments: Sequence[str]) -> None:
-    found = list(
-        dict.fromkeys(target for each in arguments for target in targets.find(each, run.session))
-    )
+    named = (target for each in arguments for target in targets.find(each, run.session))
+    found = list(dict.fromkeys(named))
     # A hook passes every changed file, so one that is in no package spoils nothing beside others.
-    found = [each for each in found if each.kind != "nothing" or _is_folder(each)] or found
+    found = [each for each in found if each.kind != "nothing" or os.path.isdir(each.path)] or found
     packages = [path for kind, path in found if kind == "package"]
     listed: set[str] = set()
     for kind, path in found:
@@ -42,7 +40,8 @@ def check(run: Run, arguments: Sequence[str]) -> None:
         if path not in listed:
             by_market.setdefault(targets.marketplace_above(path), []).append(path)
     for market, paths in by_market.items():
-        listed |= _check_catalog(run, market, paths) if market else set()
+        if market:
+            listed |= _check_catalog(run, market, paths)
         for path in paths:
             if path not in listed:
                 opened = targets.opened_at(path, run.session)
@@ -71,10 +70,6 @@ def _check_archive(run: Run, path: str) -> None:
             listed |= marketplace.check(run, opened, inner)
         elif inner not in listed:
             package.check(run, opened, inner, [None])
-
-
-def _is_folder(target: Target) -> bool:
-    return os.path.isdir(target.path)
 
 
 def _nothing_in(path: str) -> Finding:

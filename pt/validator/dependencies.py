@@ -78,7 +78,8 @@ def solve(run: Run, subject: Subject) -> bool:
         if offline or "there is no marketplace" in error.message:
             run.unchecked.append(f"the dependencies of {subject.name}")
         else:
-            subject.report.findings.append(failure(UNMET, error, "dependencies"))
+            finding = failure(UNMET, error, "dependencies")
+            subject.report.findings.append(finding._replace(hint=error.hint))
         return False
     subject.needed = {package.pin.name: package for package in needed}
     return True
@@ -107,16 +108,16 @@ def _check_one(run: Run, subject: Subject, dependency: Dependency) -> bool:
         raise NotFound(message, "list it in `allowCrossMarketplaceDependenciesOn`")
     if not (entry := catalog.lookup(name)):
         message = f"`{subject.name}` needs `{name}`, which `{catalog.name}` does not list"
-        raise NotFound(message, near(name, catalog.entries, "add it to the marketplace"))
+        close = near(name, catalog.entries)
+        raise NotFound(message, f"did you mean `{close}`?" if close else "add it to `plugins`")
     version = _local_version(catalog, catalog.entries[entry]) if wanted.text else None
     if version is None or wanted.allows(version):
         return True
     if any(map(wanted.allows, _tagged(run, catalog, entry))):
         run.unchecked.append(f"{entry} {wanted.text}, which a git tag meets")
         return False
-    message = (
-        f"`{subject.name}` needs `{name}` {wanted.text}, and it {versions.describe([version])}"
-    )
+    has = versions.describe([version])
+    message = f"`{subject.name}` needs `{name}` {wanted.text}, and it {has}"
     hint = f"widen the range, or tag a version in it as `{entry}--vX.Y.Z` and fetch the tags"
     raise NotFound(message, hint)
 

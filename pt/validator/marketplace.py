@@ -93,8 +93,9 @@ def entries_of(catalog: Catalog, site: Site, key: str, report: Report) -> Iterat
     for index, fields in enumerate(catalog.document[key]):
         name = as_text(as_object(fields).get("name")).strip()
         if name and (other := taken.get(name.casefold())):
-            message = f"`{name}` is listed twice"
-            message = message if other == name else f"`{other}` and `{name}` differ only by case"
+            message = f"`{other}` and `{name}` differ only by case"
+            if other == name:
+                message = f"`{name}` is listed twice"
             report.add(DUPLICATE_NAME, "", message, (key, index, "name"))
         taken.setdefault(name.casefold(), name)
         yield Entry(name, fields, catalog, site, (key, index))
@@ -180,7 +181,10 @@ def _folder_of(entry: Entry, path: str, report: Report) -> str | None:
     written, (parent, name) = entry.fields["source"], posixpath.split(path)
     beside = opened.view.names(parent) if opened.view.mode(parent) == FOLDER else []
     message = f"the entry `{entry.name}` names `{written}`, which is not there"
-    report.add(MISSING_SOURCE, "", message, at, hint=near(name, beside))
+    start = written.rstrip("/").removesuffix(name)
+    close = near(name, beside)
+    hint = f"did you mean `{start}{close}`?" if close else ""
+    report.add(MISSING_SOURCE, "", message, at, hint=hint)
     return None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pt import formats, layout, tree
 from pt.build import components, named, profile
-from pt.errors import PtError
+from pt.errors import PtError, some
 from pt.findings import Finding, Report, Rule
 from pt.lockfile import Choices
 from pt.plankjson import as_text
@@ -98,17 +98,37 @@ def _check_files(run: Run, source: Source, left_out: Sequence[str], report: Repo
     try:
         packages.signer_of(source.tree)
     except PtError as error:
-        report.add(BAD_SIGNATURE, tree.SIGNATURE, error.message)
+        if unsigned := _added_to_what_was_signed(run, source):
+            message = f"the signature holds, but this folder also has {some(unsigned)}"
+            hint = "move that out to install from the folder; `pt sign` and `pt pack` leave it out"
+            report.add(BAD_SIGNATURE, tree.SIGNATURE, message, hint=hint)
+        else:
+            hint = error.hint if "pt key trust" in error.hint else ""
+            report.add(BAD_SIGNATURE, tree.SIGNATURE, error.message, hint=hint)
     report.include(source.report)
     secrets.check_files(source.tree, report)
     secrets.check_left_out(run, source, left_out, report)
 
 
+def _added_to_what_was_signed(run: Run, source: Source) -> list[str]:
+    """What git ignores or pt packed, if nothing else keeps a folder from matching its signature."""
+    from pt.sources.checkout import Checkout
+
+    if source.opened.spec.kind != "folder":
+        return []
+    try:
+        checkout = Checkout(source.opened._replace(path=source.path), run.session)
+        packages.signer_of(collect(checkout, source.path, Report())[0])
+    except PtError:
+        return []
+    return sorted(posixpath.relpath(path, source.path or ".") for path in checkout.hidden)
+
+
 def _check_subject(run: Run, subject: Subject) -> None:
     source, report = subject.source, subject.report
-    parts = components.components(
-        subject.listed, subject.name, Report() if subject.is_profile else report, source.outline
-    )
+    # The build reports a profile's components itself.
+    about_parts = Report() if subject.is_profile else report
+    parts = components.components(subject.listed, subject.name, about_parts, source.outline)
     if subject.is_profile:
         _check_profile(run, subject)
     else:
@@ -154,13 +174,13 @@ def _is_installed(source: Source) -> bool:
 
 def _for_a_plugin(findings: list[Finding]) -> list[Finding]:
     """What install repairs troubles only plank, and Claude Code bears some that pt refuses."""
-    return [
-        each._replace(rule=NO_DEPENDENCY, hint=each.mend.partition(";")[0])
-        if each.rule in _ONLY_PT_REFUSES
-        else each
-        for each in findings
-        if each.rule.level != "repaired"
-    ]
+    kept = []
+    for finding in findings:
+        if finding.rule in _ONLY_PT_REFUSES:
+            kept.append(finding._replace(rule=NO_DEPENDENCY, hint=finding.mend.partition(";")[0]))
+        elif finding.rule.level != "repaired":
+            kept.append(finding)
+    return kept
 
 
 def _default_name(source: Source) -> str:

@@ -11,7 +11,7 @@ from pt.build import components, documents, profile, servers, vendor
 from pt.build.components import Components
 from pt.errors import near_miss
 from pt.findings import Pointer, Report, Rule
-from pt.plankjson import as_list, as_object, as_text
+from pt.plankjson import as_object, as_text
 from pt.tree import Tree
 from pt.validator.subject import Subject
 from pt.vectors import values
@@ -78,14 +78,17 @@ def check(subject: Subject, parts: Components) -> None:
 
 def servers_of(parts: Components) -> list[tuple[str, Pointer, dict[str, Any]]]:
     """Each map of servers, with its file and the way to it."""
-    return [
-        (
-            path,
-            ("mcpServers",) * ((path in layout.MANIFESTS) + ("mcpServers" in document)),
-            {k: v for k, v in servers.declared(document).items() if k != "$schema"},
-        )
-        for path, document in parts.servers
-    ]
+    found = []
+    for path, document in parts.servers:
+        declared = {k: v for k, v in servers.declared(document).items() if k != "$schema"}
+        found.append((path, _way_to("mcpServers", path, document), declared))
+    return found
+
+
+def _way_to(key: str, path: str, document: dict[str, Any]) -> Pointer:
+    """Servers and hooks stand under their key in a manifest, and may be wrapped in it again."""
+    in_manifest: Pointer = (key,) if path in layout.MANIFESTS else ()
+    return (*in_manifest, key) if key in document else in_manifest
 
 
 def check_strict_json(tree: Tree, path: str, rule: Rule, report: Report) -> None:
@@ -152,9 +155,8 @@ def _server_problem(server: dict[str, Any]) -> str:
 
 
 def _check_hooks(document: dict[str, Any], path: str, report: Report) -> None:
-    inline = path in layout.MANIFESTS
-    above = ("hooks",) * (inline + ("hooks" in document))
-    if not isinstance(document.get("hooks", {} if inline else None), dict):
+    above = _way_to("hooks", path, document)
+    if not above or not isinstance(document.get("hooks", {}), dict):
         report.add(BAD_HOOKS, path, "the events are not inside a `hooks` object", above)
         return
     for event, groups in layout.hook_events(document).items():
@@ -164,7 +166,7 @@ def _check_hooks(document: dict[str, Any], path: str, report: Report) -> None:
             report.add(MISSPELT_EVENT, path, message, (*above, event), hint=hint)
         for index, group in enumerate(groups if isinstance(groups, list) else [None]):
             handlers = as_object(group).get("hooks")
-            if not isinstance(handlers, list) or not all(map(_is_handler, as_list(handlers))):
+            if not isinstance(handlers, list) or not all(map(_is_handler, handlers)):
                 message = f"a `{event}` hook is malformed"
                 report.add(BAD_HOOKS, path, message, (*above, event, index))
 

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
-from pt.errors import PtError, did_you_mean
+from pt.errors import PtError, near_miss
 from pt.findings import Finding, Rule
 from pt.session import Session
 
 if TYPE_CHECKING:
-    from pt.validator.since import Baseline
+    from pt.validator.baseline import Baseline
 
 
 class Run:
@@ -25,18 +25,19 @@ class Run:
 
     def baseline(self, root: str) -> "Baseline":
         """The checkout at `root` as it was at the `--since` ref."""
-        from pt.validator.since import Baseline
+        from pt.validator.baseline import Baseline
 
-        return self.session.once(
-            ("baseline", root), lambda: Baseline(root, self.since, self.session)
-        )
+        session = self.session
+        return session.once(("baseline", root), lambda: Baseline(root, self.since, session))
 
 
 def failure(rule: Rule, error: PtError, *at: str | int) -> Finding:
     """A refusal of install's, as a finding."""
-    return Finding(rule, "", " ".join([error.message, "; ".join(error.details)]).strip(), at)
+    details = "; ".join(" ".join(line.split()) for line in error.details)
+    message = f"{error.message.removesuffix(':')}: {details}" if details else error.message
+    return Finding(rule, "", message, at)
 
 
-def near(name: str, known: Collection[str], otherwise: str = "") -> str:
+def near(name: str, known: Collection[str]) -> str:
     """The near miss among few enough names that looking for one at every fault stays quick."""
-    return did_you_mean(name, known, otherwise) if len(known) <= 500 else otherwise
+    return near_miss(name, known) if len(known) <= 500 else ""

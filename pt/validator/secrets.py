@@ -49,6 +49,12 @@ def check_files(tree: Tree, report: Report) -> None:
                 report.add(SECRET, path, f"this looks like {kind}", line=line, column=column)
 
 
+def holds_token(text: str) -> bool:
+    """Whether `check_files` reports this text wherever it stands."""
+    data = text.encode(errors="backslashreplace")
+    return any(_first(data, start, rest) is not None for _, start, rest in _TOKENS)
+
+
 def masked(text: str) -> str:
     """A message without the tokens that it may quote."""
     data = text.encode(errors="backslashreplace")
@@ -73,9 +79,15 @@ def written_out(server: Any) -> Iterator[tuple[str, str]]:
 def check_left_out(run: Run, source: Source, left_out: Sequence[str], report: Report) -> None:
     """pt leaves `.env` files out of a package, but git and plank's installer do not."""
     for path in left_out:
-        if re.search(r"(?i)(^|/)\.env(\.[^/]*)?$", path) and not _is_ignored(run, source, path):
-            hint = "remove it, or list it in .gitignore"
-            report.add(SECRET, path, "this file would be published with the package", hint=hint)
+        if not re.search(r"(?i)(^|/)\.env(\.[^/]*)?$", path):
+            continue
+        folder = source.site.label
+        if source.opened.spec.kind != "folder" or not work_tree(folder):
+            message = "pt leaves this file out, but plank's own installer would copy it"
+            report.add(SECRET, path, message, hint="move it out of the package")
+        elif not _is_ignored(run, folder, path):
+            hint = "list it in .gitignore; if git tracks it, also `git rm --cached` it"
+            report.add(SECRET, path, "git does not ignore this file of secrets", hint=hint)
 
 
 def _first(data: bytes, start: bytes, rest: bytes) -> int | None:
@@ -86,10 +98,7 @@ def _first(data: bytes, start: bytes, rest: bytes) -> int | None:
     return None
 
 
-def _is_ignored(run: Run, source: Source, path: str) -> bool:
-    folder = source.site.label
-    if source.opened.spec.kind != "folder" or not work_tree(folder):
-        return False
+def _is_ignored(run: Run, folder: str, path: str) -> bool:
     try:
         return bool(git.run(["-C", folder, "check-ignore", "--", path], run.session))
     except git.GitError:

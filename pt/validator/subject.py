@@ -60,9 +60,8 @@ class Subject:
         self.source, self.entry = source, entry
         self.report = Report()
         self.needed: dict[str, Package] = {}
-        self.added = (
-            components.overlay_of(entry.fields, bool(source.manifest_path)) if entry else {}
-        )
+        has_manifest = bool(source.manifest_path)
+        self.added = components.overlay_of(entry.fields, has_manifest) if entry else {}
         overlay = json.dumps(self.added, ensure_ascii=False) if self.added else ""
         self.listed = components.with_overlay(source.tree, overlay) if overlay else source.tree
         self.manifest_path = layout.first_of(self.listed, layout.MANIFESTS)

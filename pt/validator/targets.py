@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pt import formats, layout, limits
-from pt.errors import NotFound, PtError
+from pt.errors import PtError
 from pt.plankjson import BOM
 from pt.resolve import locate
 from pt.session import Session
@@ -34,8 +34,9 @@ class Target(NamedTuple):
 
 def find(argument: str, session: Session) -> list[Target]:
     if not os.path.lexists(argument):
-        hint = "check the path; `pt validate` takes folders and files on this machine"
-        raise NotFound(f"{argument} does not exist", hint)
+        from pt.sources.checkout import not_there
+
+        raise not_there(argument, "`pt validate` takes folders and files on this machine")
     # A link to a file counts where it stands, as a marketplace's file often is one.
     folder, name = os.path.split(os.path.abspath(argument))
     if not os.path.isdir(argument):
@@ -134,9 +135,12 @@ def _start(path: str) -> bytes:
 def _enclosing(path: str) -> list[Target]:
     """The nearest folder that is a marketplace, a package or both."""
     for folder in upwards(path):
-        catalog = _quietly(_DISK, folder[1:], layout.MARKETPLACES)
-        found = [Target("catalog", f"/{catalog}")] * bool(catalog)
-        if found := found + [Target("package", folder)] * _is_package(_DISK, folder[1:]):
+        found = []
+        if catalog := _quietly(_DISK, folder[1:], layout.MARKETPLACES):
+            found.append(Target("catalog", f"/{catalog}"))
+        if _is_package(_DISK, folder[1:]):
+            found.append(Target("package", folder))
+        if found:
             return found
     return []
 

@@ -54,9 +54,14 @@ def test_a_new_marketplace_takes_a_profile_as_its_readme_says(world):
         (["taken"], 1, "already exists"),
         (["taken/mine.txt"], 1, "already exists"),
         (["my agent"], 2, "cannot be a name"),
-        (["."], 2, "cannot be a name"),
+        (["."], 2, "`.` is in use"),
+        (["My Agent"], 2, "as in `my-agent`"),
         (["a", "--starter", "tesing"], 2, "did you mean `testing`?"),
-        (["a", "--starter", "testing", "--marketplace"], 2, "contradict"),
+        (
+            ["a", "--starter", "testing", "--marketplace"],
+            2,
+            ": `--starter` and `--marketplace` contra",
+        ),
         (["a", "--from", "gone"], 1, "is not installed"),
         (["a", "--dry-run"], 0, "Would create"),
     ],
@@ -132,3 +137,9 @@ def test_a_copy_of_a_converted_profile_is_native_and_holds_none_of_the_users_val
     assert not any(b"Zed" in data for data in b.read(world.work / "mine").values())
     assert "profile.json" not in b.read(world.work / "mine")
     world.pt("validate", "--strict", "mine")
+
+
+def test_the_working_folder_is_not_replaced_under_the_shell(world):
+    before = world.work.stat().st_ino
+    assert "is in use" in world.pt("new", world.work, code=2).err
+    assert world.work.stat().st_ino == before

@@ -142,3 +142,38 @@ def test_pre_commit_accepts_the_hook_and_its_command_checks_the_repository(world
     world.pt(*args)
     b.write(world.work, {"hal/prompt.md": None})
     world.pt(*args, code=1)
+
+
+def test_an_archive_left_by_pack_is_no_change(world, repo):
+    world.pt("pack", "hal", "--out", "hal")
+    assert rules(world, "--since", "main") == []
+    b.archive(world.work / "hal/data.tar.gz", {"a": "b"})
+    [found] = findings(world, "--since", "main")
+    assert found["hint"] == "raise the version, say to 1.0.1"
+
+
+def test_a_dependency_from_elsewhere_is_a_new_permission(world, repo):
+    def needing(version, source):
+        return hal(version, top={"dependencies": [{"name": "pdf", "source": source}]})
+
+    repo.commit(needing("1.0.0", "acme/pdf"))
+    b.write(world.work, needing("1.0.1", "acme/pdf"))
+    assert rules(world, "--since", "main") == []
+    b.write(world.work, needing("1.0.1", "other/pdf"))
+    [found] = findings(world, "--since", "main")
+    assert found["message"].endswith("+ dependency pdf from other/pdf")
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("mian", "main"), ("dev", "origin/dev")])
+def test_a_mistyped_ref_gets_the_near_miss(world, repo, typed, meant):
+    repo.git("update-ref", "refs/remotes/origin/dev", "HEAD")
+    assert f"did you mean `{meant}`?" in world.pt("validate", "--since", typed, code=1).err
+
+
+def test_the_hint_fetches_a_branch_that_a_shallow_clone_lacks(world):
+    upstream = world.repo("acme/hal", b.profile())
+    upstream.git("branch", "next")
+    upstream.git("clone", "--depth=1", upstream.path.as_uri(), str(world.work))
+    command = world.pt("validate", "--since", "origin/next", code=1).err.split("`")[-2]
+    subprocess.run(command.split(), cwd=world.work, check=True)
+    world.pt("validate", "--since", "origin/next")

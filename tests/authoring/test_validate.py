@@ -210,7 +210,7 @@ def test_an_odd_entry_spoils_only_itself(world):
         "source-missing",
         "tools-fail-open",
     ]
-    assert found[4]["hint"] == "did you mean `hal`?"
+    assert found[4]["hint"] == "did you mean `./hal`?"
 
 
 def test_rules_that_concern_only_plank_reach_a_plugin_once_a_profile_depends_on_it(world):
@@ -284,7 +284,9 @@ def test_nothing_is_fetched_without_remote_and_the_summary_says_so(world):
     gone = {"name": "gone", "source": {"source": "github", "repo": "acme/gone"}}
     hal = b.profile(top={"dependencies": [{"name": "kit", "source": "acme/kit"}]})
     b.write(world.work, market(far, gone, "hal", hal=hal))
-    assert world.pt("validate", "--strict").err.endswith("no problems (3 remote, not checked)\n")
+    assert world.pt("validate", "--strict").err.endswith(
+        "no problems (3 not checked without `--remote`)\n"
+    )
     assert world.server.requests == []
 
     found = findings(world, "--remote")

@@ -251,3 +251,21 @@ def test_an_index_inside_a_repository_says_how_to_serve_it(world, shop):
     world.repo("acme/site", read(world.work / "site"))
     world.pt("marketplace", "add", "acme/site")
     assert "add the index by its URL" in world.pt("install", "hal@acme", code=1).err
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"hal/.plank-plugin/plugin.json": "{"}, within("hal", profile(version="1.1.0", prompt=""))],
+)
+def test_a_broken_next_version_leaves_the_published_one(world, change):
+    world.folder("shop", marketplace("acme", "hal") | hal("1.0.0"))
+    build(world, "./shop")
+    world.folder("shop", change)
+    assert build(world, "./shop", code=1) == {"hal": ["1.0.0"]}
+    world.folder("shop", hal("1.2.0"))
+    assert build(world, "./shop") == {"hal": ["1.2.0"]}
+
+
+def test_a_missing_folder_is_told_without_a_list_of_the_others(world):
+    world.folder("shop", marketplace("acme", "hal", "gone") | hal("1.0.0"))
+    assert "has no `gone`\n" in world.pt("index", "./shop", "--out", "site", code=1).err

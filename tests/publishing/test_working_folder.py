@@ -1,6 +1,8 @@
 """`pt sign` and `pt pack` on folders as authors keep them."""
 
 import os
+import shlex
+import subprocess
 
 import pytest
 
@@ -73,7 +75,9 @@ def test_signing_refuses_whatever_else_git_would_deliver_differently(world, repo
 
 def test_a_signature_that_git_ignores_is_reported_and_still_packed(world, repo):
     repo.commit({".gitignore": "*.minisig\n"})
-    assert "git add -f" in world.pt("sign", repo.path / "hal").err
+    command = world.pt("sign", repo.path / "hal").err.split("`")[1]
+    subprocess.run(shlex.split(command), check=True)
+    assert f"hal/{tree.SIGNATURE}" in repo.git("ls-files")
     assert tree.SIGNATURE in packed(world, repo.path / "hal")
 
 
@@ -181,3 +185,40 @@ def test_a_package_in_another_format_is_signed_and_packed_as_it_is(world, manife
     world.pt("sign", "hal")
     world.pt("install", world.pt("pack", "hal").out.strip())
     assert [entry["signer"] for entry in world.lock()["profiles"].values()] == [key]
+
+
+def test_validate_names_what_a_signed_folder_has_besides_and_moving_that_out_works(world, repo):
+    hal = repo.path / "hal"
+    write(hal, {"a.log": "x"})
+    world.pt("sign", hal)
+    world.pt("pack", hal, "--out", hal)
+    said = world.pt("validate", hal, code=1).out
+    assert "the signature holds, but this folder also has a.log, hal-1.0.0.tar.gz\n" in said
+    write(hal, {"a.log": None, "hal-1.0.0.tar.gz": None})
+    world.pt("validate", "--strict", hal)
+    write(hal, {"a.log": "x", "new.md": "x"})
+    assert "run `pt sign` again" in world.pt("validate", hal, code=1).out
+
+
+def test_signing_with_another_key_says_what_users_must_do(world, repo):
+    world.folder("hal", signed(profile()))
+    key = world.pt("key", "list", "--json").json["keys"][0]["public_key"]
+    said = world.pt("sign", "hal").err
+    assert f"signed by {AUTHOR.public.id}" in said and f"`pt key trust {key}`" in said
+    assert "warning" not in world.pt("sign", "hal").err
+
+
+def test_a_failure_to_sign_warns_of_no_signature(world, repo):
+    write(repo.path / "hal", {"a.log": "x"})
+    assert world.pt("sign", repo.path / "hal", "--key", "nope", code=1).err.startswith("error:")
+
+
+@pytest.mark.parametrize("command", ["pack", "sign", "validate"])
+def test_a_mistyped_path_gets_the_near_miss(world, command):
+    world.folder("shop/scholar", profile())
+    assert "did you mean `shop/scholar`?" in world.pt(command, "shop/scholr", code=1).err
+
+
+def test_a_folder_of_packages_names_each_as_it_can_be_typed(world):
+    world.folder("shop", within("a/hal", profile()) | within("kit", plugin("kit")))
+    assert "but holds shop/a/hal, shop/kit\n" in world.pt("pack", "shop", code=1).err

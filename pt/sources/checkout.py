@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from pt import archive, git, limits, tree
+from pt.errors import NotFound, near_miss
 from pt.session import Session
 from pt.sources import Opened
 from pt.sources.view import FolderView
@@ -22,14 +23,14 @@ class Checkout(FolderView):
 
     def __init__(self, opened: Opened, session: Session, without: Collection[str] = ()) -> None:
         super().__init__(opened.spec.location)
-        self.session, self.without, self.folder = session, without, opened.path
+        self.session, self.without = session, without
         self.hidden: set[str] = set()
         self._read: set[str] = set()
         self._status: dict[str, str] = {}
         self.in_git = os.path.exists(f"{self.root}/.git")
         if self.in_git:
             self._status = session.once(("status", self.root), self._git_status)
-        ancestors = (self.folder, *map(str, Path(self.folder).parents))
+        ancestors = (opened.path, *map(str, Path(opened.path).parents))
         if any(map(self._is_ignored, ancestors)):  # A build folder, say: git has no part in it.
             self.in_git, self._status = False, {}
 
@@ -117,6 +118,17 @@ class Checkout(FolderView):
     def _git(self, *args: str, stdin: str = "") -> str:
         command = ["-C", self.root, "--no-optional-locks", "-c", "core.fsmonitor=false", *args]
         return os.fsdecode(git.run(command, self.session, stdin=os.fsencode(stdin)))
+
+
+def not_there(path: str, otherwise: str) -> NotFound:
+    """The error for a mistyped path, with the near miss among its neighbours."""
+    parent, name = os.path.split(path.rstrip("/"))
+    try:
+        close = near_miss(name, os.listdir(parent or "."))
+    except (OSError, ValueError):
+        close = ""
+    hint = f"did you mean `{os.path.join(parent, close)}`?" if close else otherwise
+    return NotFound(f"{path} does not exist", hint)
 
 
 def _is_below(path: str, folder: str) -> bool:
