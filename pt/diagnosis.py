@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from pt import build, config, engines, git, installed, layout, paths, programs, transaction, tree
+from pt.build import policy
 from pt.build.servers import UNEXPANDED
 from pt.errors import PtError
 from pt.findings import Report
@@ -87,6 +88,12 @@ def of_profile(live: Installed) -> Iterator[Trouble]:
     if hidden := engines.hidden(name):
         yield error(name, hidden.message, hidden.hint)
     files = tree.follow_links(live.tree, live.folder)
+    denied = policy.denied(live.entry.choices.deny) if live.entry else set()
+    for tool in denied.intersection(
+        layout.builtin_tools(layout.profile_block(layout.manifest(files)))
+    ):
+        message = f"its manifest grants `{tool}`, which you deny"
+        yield error(name, message, f"run `pt config {name} --deny {tool}`")
     for check in (_of_files, _of_servers, _of_variables, _of_engine):
         yield from check(name, files)
 

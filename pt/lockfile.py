@@ -41,6 +41,13 @@ class Pin(NamedTuple):
         return self.source + (f"@{self.ref}" if self.ref else "") + self.range
 
     @property
+    def source_record(self) -> str:
+        """The line for `.plank-source`: what plank itself would write for this source."""
+        if self.kind == "folder" and not self.marketplace:
+            return f"{self.url}/{self.folder}".rstrip("/")
+        return self.marketplace or self.asked
+
+    @property
     def content(self) -> tuple[str, str, str]:
         """What a build takes from this pin."""
         return self.hash, self.member, self.overlay
@@ -58,6 +65,12 @@ class Choices(NamedTuple):
     settings: Mapping[str, Value] = {}
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
+
+    def over(self, other: "Choices") -> "Choices":
+        """These choices, and those of `other` that they do not contradict."""
+        allow = dict.fromkeys([*self.allow, *(n for n in other.allow if n not in self.deny)])
+        deny = dict.fromkeys([*self.deny, *(n for n in other.deny if n not in self.allow)])
+        return Choices({**other.settings, **self.settings}, tuple(allow), tuple(deny))
 
 
 class Entry(NamedTuple):

@@ -14,6 +14,7 @@ from pt.tree import Tree
 
 # plank strips these from a plugin's settings as too powerful, but lets `profile.settings` set them.
 _POWERFUL_SETTINGS = ("safety", "tools", "worktree", "pluginConfig")
+_CODE = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".jar")
 _SECRET_NAME = re.compile(r"(?i)token|key|secret|password|auth|cookie")
 
 
@@ -28,6 +29,11 @@ class Grant(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.name}: {self.detail}" if self.detail else self.name
+
+    def moved(self, old: str, new: str) -> "Grant":
+        """This grant, had the profile been installed at another path."""
+        detail, definition = (text.replace(old, new) for text in (self.detail, self.definition))
+        return self._replace(detail=detail, definition=definition)
 
     def to_json(self) -> dict[str, str]:
         return {"kind": self.kind, "name": self.name, "detail": self.detail}
@@ -74,7 +80,7 @@ def widening(old: list[Grant], new: list[Grant]) -> list[str]:
     for grant in (grant for grant in added if grant.kind != "tool"):
         before = gone.pop((grant.kind, grant.name), None)
         if before and before.detail == grant.detail:
-            what = "a file that it runs" if before.definition == grant.definition else "its set-up"
+            what = "code that it runs" if before.definition == grant.definition else "its set-up"
             lines.append(f"~ {grant.kind}  {grant} ({what} changed)")
         elif before:
             lines += [f"- {grant.kind}  {before}", f"+ {grant.kind}  {grant}"]
@@ -116,10 +122,26 @@ def _describe(server: dict[str, Any]) -> str:
 
 
 def _running(grant: Grant, declaration: dict[str, Any], tree: Tree, root: str) -> Grant:
-    """Tie a grant to the profile's files that its command names: new code is a new permission."""
+    """Tie a grant to the code that it may run from the profile: new code is a new permission.
+
+    That is each file that it names, and each program or script beside them but for those of skills.
+    """
     definition = _canonical(declaration)
-    named = [path for path in tree if "/" + path in definition] if root in definition else []
-    return grant._replace(definition=definition, code=_hash_files(named, tree))
+    # The path may be quoted for a shell, but its last parts hold nothing that needs quoting.
+    tail = re.escape("/".join(root.split("/")[-2:]))
+    homes = set(
+        re.findall(rf"{tail}(?:/({re.escape(layout.DEPENDENCIES)}/[^/\s\"'\\]+))?", definition)
+    )
+    words = set(re.split(r"[^\w.@+-]+", definition))
+    run = []
+    for path, file in tree.items() if homes else ():
+        parts = path.split("/")
+        depth = 2 if parts[0] == layout.DEPENDENCIES else 0
+        is_code = (file.kind == "x" or path.endswith(_CODE)) and parts[depth:][:1] != ["skills"]
+        is_named = parts[-1] in words or f"/{path}" in definition
+        if "/".join(parts[:depth]) in homes and (is_code or is_named):
+            run.append(path)
+    return grant._replace(definition=definition, code=_hash_files(run, tree))
 
 
 def _hash_files(paths: list[str], tree: Tree) -> str:

@@ -79,7 +79,7 @@ def _parse(data: bytes) -> Document:
     except RecursionError:
         raise JsonError(limits.NESTING.excess("the file")) from None
     except json.JSONDecodeError as error:
-        raise JsonError(_reason(error), error.lineno, error.colno) from None
+        raise _explained(error) from None
     except JsonError:
         raise
     except ValueError:
@@ -137,13 +137,16 @@ def _finite(text: str) -> float:
     return number if abs(number) != float("inf") else _refuse(text)
 
 
-def _reason(error: json.JSONDecodeError) -> str:
-    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
-    if after.startswith(("//", "/*")):
-        return "JSON has no comments"
-    if (before.endswith(",") and after.startswith(("}", "]"))) or "trailing comma" in error.msg:
-        return "JSON allows no trailing comma"
-    return error.msg[0].lower() + error.msg[1:].removesuffix(" at").removesuffix(" starting")
+def _explained(error: json.JSONDecodeError) -> JsonError:
+    text, at = error.doc, error.pos
+    reason = error.msg[0].lower() + error.msg[1:].removesuffix(" at").removesuffix(" starting")
+    if "trailing comma" in error.msg:  # Python 3.13 points at the comma, and 3.12 past it.
+        at = len(text) - len(text[at + 1 :].lstrip())
+    if text.startswith(("//", "/*"), at):
+        reason = "JSON has no comments"
+    elif text.startswith(("}", "]"), at) and text[:at].rstrip().endswith(","):
+        reason = "JSON allows no trailing comma"
+    return JsonError(reason, *position(text, at))
 
 
 def _is_too_deep(value: Any) -> bool:

@@ -29,7 +29,12 @@ def recover(session: "Session") -> None:
 
     with locking.exclusive(session):
         interrupted = paths.journal().exists()
-        for note in transaction.recover():
+        notes = transaction.recover()
+        if interrupted:
+            from pt import routines
+
+            notes += routines.catch_up(session)
+        for note in notes:
             session.ui.warn(note)
     if interrupted:
         session.ui.note("Finished a change that had been interrupted")

@@ -20,7 +20,7 @@ _FORMS = (
 _URL = re.compile(r"(?:git\+)?([A-Za-z][\w+.-]*)://(?:([^/]*)@)?([^/]*)(.*)")
 _SCP = re.compile(r"(\w[\w.-]*@\w[\w.-]*:)(.+)")
 _SHORTHAND = re.compile(r"\w[\w-]*/[\w.-]+")
-_LISTED = re.compile(r"([^\s/:@]+)(?:@([^\s/:@]+))?")
+_LISTED = re.compile(r"([^\s/:@]+)(?:@([^\s/:@]+)(?:@(\S+))?)?")
 _RANGE = re.compile(r"(?:===?|~=|!=|[<>]=?)\s*v?\d")
 _SECRET_QUERY = re.compile(r"(?i)token|sig|key|auth|secret|password|credential")
 
@@ -50,6 +50,19 @@ class Spec(NamedTuple):
 
     def __repr__(self) -> str:
         return f"Spec({str(self)!r})"
+
+    @property
+    def whole(self) -> str:
+        """How the repository, archive or folder was written, without the path inside it."""
+        head, colon, last = self.text.partition("#sha256=")[0].rpartition(":")
+        inner = "/".join(part for part in last.strip().split("/") if part not in ("", "."))
+        return (
+            self.location
+            if self.page
+            else head
+            if colon and inner == self.folder != ""
+            else self.text
+        )
 
     @property
     def is_local(self) -> bool:
@@ -136,7 +149,8 @@ def _parse(text: str, base: Path, disk: bool) -> Spec:
     if name.lower().endswith(ARCHIVE_ENDINGS + FILE_ENDINGS):
         return _path(base / name, "", "")
     if listed := _LISTED.fullmatch(name):
-        return Spec("marketplace", name, listed[2] or "", listed[1], range=wanted)
+        entry, market, ref = (part or "" for part in listed.groups())
+        return Spec("marketplace", f"{entry}@{market}".rstrip("@"), market, entry, ref, wanted)
     if re.match(r"[\w-]+(\.[\w-]+)+/", name):
         raise UsageError(f"`{name}` is not a source", f"did you mean `https://{name}`?")
     raise UsageError(f"`{redact(text)}` is not a source, nor a path that exists", _FORMS)

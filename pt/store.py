@@ -34,9 +34,13 @@ def keep(trees: Iterable[Tree]) -> list[Path]:
     return [*written, written[0].parent] if written else []
 
 
+def has(digest: str) -> bool:
+    return _path(digest).exists()
+
+
 def kept(digest: str) -> Tree | None:
     """The tree with this hash; None when it is not kept, or no longer whole."""
-    if not _path(digest).exists():
+    if not has(digest):
         return None
     import zipfile
     import zlib

@@ -256,11 +256,12 @@ def test_a_profile_that_was_deleted_and_then_uninstalled_still_rolls_back(world,
 
 def test_history_is_bounded_but_for_copies_with_edits(world, hal):
     b.write(hal, {"old.md": "mine"})
+    world.pt("install", "./hal", "--overwrite")
     for minor in range(1, 10):
         world.pt("install", world.folder("hal", release(f"1.{minor}.0")), "--overwrite")
     kept = world.pt("show", "hal", "--json").json["generations"]
     assert [(each["number"], each["edited"]) for each in kept] == [(1, True)] + [
-        (n, False) for n in range(5, 10)
+        (n, False) for n in range(6, 11)
     ]
     assert len(list((world.plank / "pt/trees").iterdir())) == 7
 
@@ -339,3 +340,59 @@ def test_a_copy_of_a_profile_keeps_its_settings_open_and_the_users_values_out(wo
         "line 8", "mine"
     )
     assert (world.work / "copy/config.schema.json").exists()
+
+
+def tools(world):
+    return world.manifest()["profile"]["tools"]["builtin"]
+
+
+def test_a_deny_wins_over_a_hand_edit_and_neither_conflicts_with_the_other(world, hal):
+    b.write(hal, manifest_with(tools={"builtin": ["read", "write", "ask"]}))
+    world.pt("config", "hal", "--deny", "write,read")
+    world.pt("config", "hal", "--allow", "glob", "--yes")
+    assert tools(world) == ["ask", "glob"]
+    b.write(hal, manifest_with(tools={"builtin": ["write"]}))
+    assert "grants `write`, which you deny" in world.pt("doctor", code=1).out
+    world.pt("config", "hal", "--deny", "write")
+    assert tools(world) == []
+
+
+@pytest.mark.parametrize("command", ["sync team.lock", "rollback hal --to 1", "install o/r"])
+def test_a_deny_outlives_an_uninstall_however_the_profile_comes_back(world, command):
+    repo = world.repo("o/r", release(tools={"builtin": ["read", "bash"]}))
+    world.pt("install", "o/r")
+    shutil.copy(world.lock_path, "team.lock")
+    repo.commit(release("2.0.0", tools={"builtin": ["read", "bash"]}))
+    world.pt("update")
+    world.pt("config", "hal", "--deny", "bash")
+    world.pt("uninstall", "hal")
+    assert "tools   read\n" in world.pt(*command.split()).err
+
+
+@pytest.mark.parametrize("first", ["sync", "list"])
+def test_edits_that_were_copied_to_a_new_laptop_still_merge(world, first):
+    server = {".mcp.json": {"mcpServers": {"s": {"command": "${CLAUDE_PLUGIN_ROOT}/serve"}}}}
+    repo = world.repo("o/r", release(files=server))
+    world.pt("install", "o/r")
+    b.write(world.profiles / "hal", {"old.md": "mine"})
+    copied = world.snapshot()
+    world.move_to("laptop")
+    b.write(world.plank, copied)
+    world.pt(first)
+    repo.commit(release("2.0.0", files=server))
+    world.pt("update")
+    assert (world.manifest()["version"], (world.profiles / "hal/old.md").read_text()) == (
+        "2.0.0",
+        "mine",
+    )
+    assert str(world.profiles) in (world.profiles / "hal/.mcp.json").read_text()
+
+
+def test_overwriting_a_vector_does_not_discard_edits_that_merge(world, hal):
+    b.write(world.plank, {"models/vectors.json": b.vectors(terse=9), "profiles/hal/old.md": "mine"})
+    world.pt(
+        "install",
+        world.folder("hal", release("2.0.0", files={"vectors.json": b.vectors(terse=1)})),
+        "--overwrite",
+    )
+    assert ((hal / "old.md").read_text(), world.store()) == ("mine", {"toy/terse": b.floats(1)})

@@ -280,3 +280,19 @@ def test_the_real_marketplaces_are_added_and_searched_and_can_be_depended_on(wor
     world.pt("install", world.folder("hal", b.profile(top={"dependencies": needs})))
     assert (world.profiles / "hal/commands/commit.md").is_file()
     assert list((world.profiles / "hal/skills").glob("*/SKILL.md"))
+
+
+def test_old_refs_and_tags_still_install_after_an_entry_was_moved_and_renamed(world):
+    repo = acme(world, "hal", files=b.within("hal", b.profile()))
+    repo.git("tag", "hal--v1.0.0")
+    repo.git("branch", "stable")
+    moved = b.marketplace("acme", {"name": "sal", "source": "./moved"}, renames={"hal": "sal"})
+    repo.commit(moved | b.within("moved", b.profile("sal", "2.0.0")), "sal--v2.0.0", replace=True)
+    world.pt("install", "hal@acme<2")
+    world.pt("install", "--save", "sal@acme", "--ref", "stable", "--as", "stable")
+    assert (world.manifest("sal")["version"], world.manifest("stable")["version"]) == (
+        "1.0.0",
+        "1.0.0",
+    )
+    assert world.pt("update").err.count("up to date") == 2
+    world.pt("lock")

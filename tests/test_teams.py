@@ -192,3 +192,24 @@ def test_a_lock_from_elsewhere_cannot_make_git_run_a_command(world):
         )
         assert world.pt("sync", "-v", code=None).code in (1, 2)
         assert "debug: git" not in world.pt("sync", "-v", code=None).err
+
+
+def test_a_sync_keeps_a_link_and_the_users_own_policy(world):
+    world.pt(
+        "install",
+        "-e",
+        world.folder("hal", b.profile(tools={"builtin": ["read", "bash", "ask"]})),
+        "--save",
+    )
+    world.pt("lock")
+    world.pt("config", "hal", "--deny", "bash")
+    lock = world.work / "pt.lock"
+    lock.write_text(lock.read_text() + 'deny = ["read"]\n')
+    world.pt("sync")
+    assert (world.states(), world.manifest()["profile"]["tools"]) == (
+        {"hal": "linked"},
+        {"builtin": ["ask"]},
+    )
+    assert "no longer follows its folder" in world.pt("install", "./hal").err
+    shutil.rmtree(world.profiles / "hal")
+    assert "`pt sync ~/.plank/pt.lock` brings" in world.pt("run", "hal", code=1).err

@@ -149,7 +149,7 @@ def wasm(content):
         ),
         ({"files": mcp(env={"KEY": "1"})}, {"files": mcp(env={"KEY": "2"})}, "its set-up changed"),
         ({}, {"files": hook()}, "+ hook  Stop"),
-        ({"files": hook()}, {"files": hook(script="two")}, "a file that it runs changed"),
+        ({"files": hook()}, {"files": hook(script="two")}, "code that it runs changed"),
         ({"files": hook("PreToolUse")}, {}, "it guarded tools"),
         ({}, wasm("a"), "+ wasm  m"),
         (wasm("a"), wasm("b"), "~ wasm  m"),
@@ -233,7 +233,7 @@ def test_a_home_that_moved_is_stale_only_where_its_path_was_written_in(world):
     world.home.rename(world.root / "moved")
     world.move_to("moved")
     assert world.states() == {"a": "ok", "hal": "stale"}
-    world.pt("sync", "--yes")
+    world.pt("sync")
     assert str(world.profiles) in (world.profiles / "hal/hooks/hooks.json").read_text()
 
 
@@ -242,3 +242,35 @@ def test_an_old_package_under_a_new_tag_is_still_a_lower_version(world):
     world.pt("install", "o/r>=1")
     repo.commit(b.profile(version="0.5.0"), "v2.0.0")
     assert "go down from 1.0.0 to 0.5.0" in world.pt("update", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("command", "changed", "asks"),
+    [
+        ("cd ${CLAUDE_PLUGIN_ROOT} && sh start", "start", True),
+        ("node ${CLAUDE_PLUGIN_ROOT}/main.js", "lib/helper.js", True),
+        ("node ${CLAUDE_PLUGIN_ROOT}/main.js", "notes.md", False),
+        ("echo done", "lib/helper.js", False),
+    ],
+)
+def test_new_code_behind_an_old_hook_is_a_new_permission(world, command, changed, asks):
+    files = {"hooks/hooks.json": {"Stop": [{"hooks": [{"command": command}]}]}, changed: "one"}
+    world.folder("tool", b.plugin("tool", files=files))
+    needs = {"dependencies": [{"name": "tool", "source": "../tool"}]}
+    world.pt("install", world.folder("hal", b.profile(top=needs)))
+    world.folder("tool", {changed: "two"})
+    assert ("code that it runs changed" in world.pt("update", code=int(asks)).err) == asks
+
+
+def test_a_reinstall_asks_about_a_lower_version_unless_it_was_named(world, repo):
+    repo.git("tag", "v1")
+    publish(repo, "0.9.0")
+    assert "go down from" in world.pt("install", "-U", "o/r:HAL", code=1).err
+    world.pt("pin", "hal")
+    assert "now pinned at this version" in world.pt("install", "o/r:HAL@main").err
+
+
+def test_the_hint_for_a_renamed_profile_works(world, repo):
+    repo.commit(b.within("HAL", b.profile("sal")))
+    world.pt(*world.pt("update", code=1).err.split("hint: `pt ")[1].split("`")[0].split())
+    assert world.states() == {"hal": "ok", "sal": "ok"}

@@ -230,6 +230,7 @@ def test_the_rust_tools_command_lines_work(world, path):
     world.folder("repo", {"HAL/prompt.md": "Changed. " + b.PROMPT})
     world.pt("install", f"repo:{path}", "--skip")
     assert (world.profiles / "hal/prompt.md").read_text() == b.PROMPT
+    assert "Updated hal" in world.pt("install", f"repo:{path}", "--overwrite").err
     b.write(world.profiles / "hal", {"notes.md": "mine"})
     assert "your copy is kept" in world.pt("install", "--overwrite", f"repo:{path}").err
     assert (world.states(), world.store()) == ({"hal": "ok"}, stored(terse=1))
@@ -261,3 +262,20 @@ def test_the_store_is_written_as_plain_indented_json_at_any_depth(models, depth)
         models = [{"k": models}]
     expected = json.dumps(models, indent=2, ensure_ascii=False) + "\n"
     assert b"".join(store.pieces(models)).decode() == expected
+
+
+def test_a_vector_stays_while_a_profile_needs_one_of_its_name(world):
+    world.pt("install", bringing(world, "a", terse=1), bringing(world, "b", terse=1))
+    bringing(world, "a", terse=2)
+    world.pt("update", "--skip")
+    world.pt("uninstall", "b")
+    assert world.store() == stored(terse=1)
+    world.pt("uninstall", "a")
+    assert world.store() == {}
+
+
+def test_two_profiles_that_disagree_on_a_vector_are_named_and_settle(world):
+    sources = [bringing(world, "a", terse=1), bringing(world, "b", terse=2)]
+    assert "has another value in `a`" in world.pt("install", *sources, code=1).err
+    world.pt("install", *sources, "--overwrite")
+    assert "vector" not in world.pt("sync", "--overwrite").err

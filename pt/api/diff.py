@@ -8,7 +8,7 @@ from pt.api import begin
 from pt.api.update import latest_build
 from pt.errors import PtError
 from pt.installed import Installed
-from pt.plan import adoption, placing
+from pt.plan import adoption, edits
 from pt.recovery import settled_lock
 from pt.session import Options, Session
 from pt.tree import File, Tree
@@ -33,7 +33,7 @@ def diff(name: str, *, upstream: bool = False, **options: Unpack[Options]) -> li
 
 
 def _sides(live: Installed, mine: Tree, upstream: bool, session: Session) -> tuple[Tree, Tree]:
-    base = placing.base_of(live)
+    base = edits.recovered_base(live, session)
     if base is not None and not upstream:
         return base, mine
     if not live.source and not live.receipt:
@@ -43,7 +43,7 @@ def _sides(live: Installed, mine: Tree, upstream: bool, session: Session) -> tup
     if base is not None:
         return base, latest.tree
     origin = adoption.find_base(live, latest, session)
-    mine = placing.as_pt_would_build(mine, origin or latest)
+    mine = edits.as_pt_would_build(mine, origin or latest)
     if upstream:
         return origin.tree if origin else mine, latest.tree
     return (origin or latest).tree, mine

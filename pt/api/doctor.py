@@ -8,7 +8,7 @@ from pt.api import begin
 from pt.diagnosis import Trouble, error, warning
 from pt.errors import PtError
 from pt.installed import Installed
-from pt.plan import placing
+from pt.plan import edits
 from pt.recovery import settled_lock
 from pt.routines import record
 from pt.routines.record import Record
@@ -40,7 +40,7 @@ def doctor(name: str = "", **options: Unpack[Options]) -> list[Trouble]:
 
 
 def _of_routines(live: Installed, state: Record) -> Iterator[Trouble]:
-    base = (placing.base_of(live) or {}) if live.edited else {}
+    base = (edits.base_of(live) or {}) if live.edited else {}
     scheduled = state.profile == live.name and state.runners
     if not (scheduled or tree.under(base, layout.ROUTINES)):
         return

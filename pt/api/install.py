@@ -31,6 +31,10 @@ def install(
     conflicts are to be overwritten. `save` also lists each profile in `./pt.toml`.
     """
     name = name.strip()
+    if name and (problem := layout.name_problem(name)):
+        raise UsageError(
+            f"`{name}` cannot be a profile's name: {problem}", "use letters, digits and `-`"
+        )
     if name and len(sources) != 1:
         raise UsageError("`--as` names one profile", "install the sources one at a time")
     parsed = (specs.parse(source, ref=ref)._replace(editable=editable) for source in sources)
@@ -115,7 +119,7 @@ def _is_local(entry: Entry) -> bool:
 def _decide(
     fetched: list[Resolved], name: str, editable: bool, lock: Lock, session: Session
 ) -> Plan:
-    from pt.plan import placing
+    from pt.plan import lineage, placing
 
     if name and (len(fetched) > 1 or fetched[0].package.is_vectors_file):
         raise UsageError("`--as` names one profile, and this source is not one", "drop `--as`")
@@ -131,36 +135,29 @@ def _decide(
         twin = first.setdefault(target, pin)
         if twin is pin:
             changes[target] = _change(installed.inspect(target, lock), resolved, editable, session)
-        elif twin.hash != pin.hash or not placing.same_source(twin, pin):
+        elif twin.hash != pin.hash or not lineage.same_source(twin, pin):
             message = f"both {twin.asked} and {pin.asked} are named `{target}`"
             raise PtError(message, "install one of them on its own, with `--as NAME`")
     return Plan(tuple(changes.values()))
 
 
 def _change(live: Installed, resolved: Resolved, editable: bool, session: Session) -> Change:
-    from pt.plan import building, placing
+    from pt.plan import building, lineage, placing, review
 
-    earlier = _earlier_self(live, resolved)
-    like = (earlier or Entry(resolved.package.pin))._replace(editable=editable)
-    built = building.build_profile(live.name, resolved, like)
-    building.check_signers(built.entry, live.entry if earlier else None, session)
+    pin = resolved.package.pin
+    earlier = lineage.earlier_self(live, pin)
+    locked = earlier if earlier == live.entry else None
+    built = building.build_profile(
+        live.name, resolved, (earlier or Entry(pin))._replace(editable=editable)
+    )
+    building.check_signers(built.entry, locked, session)
+    # Naming another ref or range, or passing a flag that settles differences, is an answer already.
+    if locked and locked.pin.asked == pin.asked and not (editable or session.conflicts):
+        review.oddities(live, locked, resolved, session)
     change = placing.install(live, built, session)
     if resolved.from_lock and change.action == "unchanged":
         return change._replace(notes=(f"`pt update {live.name}` looks for a newer version",))
     return change
-
-
-def _earlier_self(live: Installed, resolved: Resolved) -> Entry | None:
-    """This profile's last entry, whose settings outlive a reinstall and an uninstall alike."""
-    from pt.plan.placing import same_source
-
-    pin = resolved.package.pin
-    if live.entry:
-        return live.entry if same_source(live.entry.pin, pin) else None
-    past = (generation.entry() for generation in reversed(history.generations(live.name)))
-    known = [live.built_from, next(past, None)]
-    found = next((entry for entry in known if entry and same_source(entry.pin, pin)), None)
-    return found and found._replace(pinned=False)
 
 
 def _credentials_note(spec: Spec) -> str:

@@ -9,7 +9,7 @@ from pt.findings import Report
 from pt.history import Generation
 from pt.installed import Installed
 from pt.lockfile import Lock
-from pt.plan import building, placing
+from pt.plan import building, edits, lineage, placing
 from pt.plan.applying import execute
 from pt.plan.model import Action, Built, Change, Plan
 from pt.session import Options, Session
@@ -66,15 +66,15 @@ def _hold(names: tuple[str, ...], action: Action, options: Options) -> Plan:
 
 def _generation(name: str, number: int | None) -> Generation:
     kept = {generation.number: generation for generation in history.generations(name)}
-    if not kept:
-        raise NotFound(
-            f"`{name}` has no earlier generation", "`pt install SOURCE@REF` installs any version"
-        )
-    if number is not None and number not in kept:
-        raise NotFound(
-            f"`{name}` has no generation {number}", f"it has {', '.join(map(str, kept))}"
-        )
-    return kept[number] if number else max(history.milestones(name) or kept.values())
+    if number in kept:
+        return kept[number]
+    if number is not None and kept:
+        known = ", ".join(map(str, kept))
+        raise NotFound(f"`{name}` has no generation {number}", f"it has {known}")
+    if milestones := history.milestones(name):
+        return milestones[-1]
+    hint = f"`pt install SOURCE@REF` installs any version, and `pt config {name}` changes settings"
+    raise NotFound(f"`{name}` has no earlier generation", hint)
 
 
 def _restore(live: Installed, generation: Generation, session: Session) -> Change:
@@ -88,12 +88,12 @@ def _restore(live: Installed, generation: Generation, session: Session) -> Chang
     if not entry:
         return placing.hand_back(live, saved or {}, installed.source_record(folder), session)
 
-    now = live.entry if live.entry and placing.same_source(live.entry.pin, entry.pin) else entry
-    entry = entry._replace(choices=now.choices, pinned=bool(live.entry) and now.pinned)
+    now = lineage.earlier_self(live, entry.pin) or entry
+    entry = entry._replace(choices=now.choices, pinned=now.pinned)
     past = Installed(
         live.name, entry, installed.read_receipt(folder), saved, tree.digest(saved or {})
     )
-    base = placing.base_of(past)
+    base = edits.recovered_base(past, session)
     if past.state in ("stale", "missing") or base is None:
         # The settings have changed since, or the folder was gone by then: build it anew.
         built = building.build_profile(live.name, resolve.restore(entry, session), entry)
@@ -101,15 +101,10 @@ def _restore(live: Installed, generation: Generation, session: Session) -> Chang
         built = Built(entry, base, vectors=tuple(values.in_profile(base, Report())))
     restored = built.tree
     if saved is not None:
-        restored, conflicts, _ = placing.carry_edits(
-            past, base or built.tree, saved, built, session
-        )
+        restored, conflicts, _ = edits.carry(past, base or built.tree, saved, built, session)
         if conflicts:
             message = f"the edits in generation {generation.number} conflict with your settings now"
-            raise PtError(
-                message,
-                f"they are in {folder}; `pt config {live.name}` shows the settings",
-                conflicts,
-            )
+            hint = f"they are in {folder}; `pt config {live.name}` shows the settings"
+            raise PtError(message, hint, conflicts)
     change = placing.put(live, built, restored, "rollback", session)
     return change._replace(action="rollback") if change.action == "record" else change

@@ -11,7 +11,7 @@ from pt.errors import PtError
 from pt.installed import Installed, State
 from pt.lockfile import Entry
 from pt.permissions import Grant
-from pt.plan import placing
+from pt.plan import edits
 from pt.plankjson import as_list, as_object, as_text
 from pt.recovery import settled_lock
 from pt.routines import record
@@ -96,7 +96,7 @@ def show(name: str) -> Details:
 
 
 def _fields(live: Installed, block: dict[str, Any]) -> list[Field]:
-    base = placing.base_of(live)
+    base = edits.base_of(live)
     built = block if base is None else layout.profile_block(layout.manifest(base))
     choices = live.entry.choices if live.entry else lockfile.Choices()
     defaults = Profile.model_construct(system_prompt="").model_dump(by_alias=True) if block else {}

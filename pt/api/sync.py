@@ -8,7 +8,7 @@ from pt import config, installed, lockfile, paths, resolve, teamfile
 from pt.api import PLANNING_MODULES, begin
 from pt.errors import NotFound, PtError
 from pt.installed import Installed, Names
-from pt.lockfile import Choices, Entry, Lock
+from pt.lockfile import Entry, Lock
 from pt.paths import TEAM_LOCK
 from pt.plan.applying import execute
 from pt.plan.model import Change, Failure, Plan
@@ -71,16 +71,18 @@ def _decide(path: Path, own: Lock, session: Session) -> Plan:
 
 
 def _synced(live: Installed, entry: Entry, resolved: Resolved, session: Session) -> Change:
-    from pt.plan import building, placing
+    from pt.plan import building, lineage, placing
 
-    earlier = live.entry if live.entry and placing.same_source(live.entry.pin, entry.pin) else None
-    if earlier:
-        choices = earlier.choices if entry.choices == Choices() else entry.choices
-        entry = entry._replace(choices=choices, pinned=entry.pinned or earlier.pinned)
+    if earlier := lineage.earlier_self(live, entry.pin):
+        entry = entry._replace(
+            choices=earlier.choices.over(entry.choices),
+            pinned=entry.pinned or earlier.pinned,
+            editable=entry.editable or (earlier.editable and entry.pin.kind == "folder"),
+        )
     built = building.build_profile(live.name, resolved, entry)
-    building.check_signers(built.entry, earlier, session)
+    building.check_signers(built.entry, earlier if earlier == live.entry else None, session)
     before = live.built_from
-    if before and placing.same_source(before.pin, entry.pin) and live.tree is not None:
+    if before and lineage.same_source(before.pin, entry.pin) and live.tree is not None:
         return placing.upgrade(live, built, "update", session)
     return placing.install(live, built, session)
 

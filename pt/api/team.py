@@ -72,7 +72,7 @@ def save_wanted(changes: Sequence[Change], session: Session) -> None:
         is_added = spec.kind == "marketplace" and spec.location != catalog.BUNDLED_NAME
         teamfile.save(name, pin, spec.location if is_added else "")
     if pins:
-        session.ui.note("Saved to pt.toml; `pt lock` pins it for the team")
+        session.ui.note("Saved to pt.toml; run `pt lock` to bring pt.lock up to date")
 
 
 def _load(session: Session) -> tuple[dict[str, Spec], dict[str, Entry]]:
@@ -96,7 +96,7 @@ def _fits(entry: Entry, spec: Spec, session: Session) -> bool:
 
 
 def _locked(name: str, spec: Spec, old: Entry | None, upgrade: bool, session: Session) -> Entry:
-    from pt.plan import building, placing
+    from pt.plan import building, lineage
 
     resolved = resolve.resolve(spec, session, keep=old.dependencies if old and not upgrade else ())
     members = {member.pin.name: member for member in each_member(resolved.package)}
@@ -104,7 +104,7 @@ def _locked(name: str, spec: Spec, old: Entry | None, upgrade: bool, session: Se
         raise NotFound(f"{spec} lists no `{name}`", did_you_mean(name, members))
     package = members.get(name) or next(iter(members.values()))
     entry = building.build_profile(name, resolved._replace(package=package), None).entry
-    same = old if old and placing.same_source(old.pin, entry.pin) else None
+    same = old if old and lineage.same_source(old.pin, entry.pin) else None
     building.check_signers(entry, same, session)
     return entry
 

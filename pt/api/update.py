@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Unpack
 
-from pt import installed, layout, resolve
+from pt import installed, resolve
 from pt.api import begin
 from pt.errors import Declined, NotFound, PtError, Unanswered, Unreachable
 from pt.installed import Installed
 from pt.lockfile import Entry, Lock
 from pt.plan.applying import execute
 from pt.plan.model import Action, Built, Change, Failure, Plan
-from pt.plankjson import as_text
 from pt.recovery import settled_lock
 from pt.resolve import Resolved
 from pt.session import Options, Session
@@ -29,12 +28,14 @@ class Standing(NamedTuple):
 def update(*names: str, **options: Unpack[Options]) -> Plan:
     """Update these profiles, or all. One whose source fails is a `Plan.failures` entry."""
     with begin(options) as session:
+        _say_if_offline(session)
         return execute(lambda lock: decide(names, lock, session), session)
 
 
 def outdated(*names: str, **options: Unpack[Options]) -> list[Standing]:
     """Compare profiles with their sources, changing nothing."""
     with begin(options) as session:
+        _say_if_offline(session)
         return standings(names, settled_lock(session), session)
 
 
@@ -104,6 +105,11 @@ def _standing(live: Installed, session: Session) -> Standing:
     return Standing(live.name, "available" if behind else "current", live.version, latest)
 
 
+def _say_if_offline(session: Session) -> None:
+    if session.offline:
+        session.ui.note("Offline: comparing with the cache, which may be behind")
+
+
 def _selected(names: Sequence[str], lock: Lock) -> list[Installed]:
     chosen = dict.fromkeys(installed.find(name, lock) for name in names) or installed.names(lock)
     return [installed.inspect(name, lock) for name in chosen]
@@ -148,8 +154,9 @@ def _same_content(entry: Entry, resolved: Resolved) -> bool:
 
 def _change(live: Installed, resolved: Resolved | None, session: Session) -> Change:
     if not resolved:
-        return Change(live.name, "unchanged", live)
-    from pt.plan import building, placing
+        fixed = ("it is fixed at a commit",) if live.entry and _at_commit(live.entry) else ()
+        return Change(live.name, "unchanged", live, notes=fixed)
+    from pt.plan import building, placing, review
 
     entry = _own_entry(live)
     if entry and live.state in ("ok", "edited", "linked") and _same_content(entry, resolved):
@@ -159,38 +166,14 @@ def _change(live: Installed, resolved: Resolved | None, session: Session) -> Cha
     built = building.build_profile(live.name, resolved, entry or live.entry)
     building.check_signers(built.entry, entry or live.entry, session)
     if not built.entry.editable:
-        _confirm_oddities(live, entry, resolved, session)
+        new = built.entry.pin
+        if entry and not new.entry and new.name != entry.pin.name:
+            hint = f"`pt install --upgrade {new.asked}` installs it under the new name"
+            raise NotFound(f"upstream renamed it to `{new.name}`", hint)
+        review.oddities(live, entry, resolved, session)
     if entry:
         action: Action = "adopt" if live.state == "unmanaged" else "update"
         return placing.upgrade(live, built, action, session)
     from pt.plan.adoption import find_base
 
     return placing.upgrade(live, built, "adopt", session, find_base(live, built, session))
-
-
-def _confirm_oddities(
-    live: Installed, entry: Entry | None, resolved: Resolved, session: Session
-) -> None:
-    """Stop at what upstream should not have done: a new name, a moved tag or a lower version."""
-    from pt.plan.placing import base_of
-    from pt.resolve.versions import is_lower
-
-    new = resolved.package.pin
-    if entry and not new.entry and new.name != entry.pin.name:
-        hint = f"`pt install {new.asked}` installs it under the new name"
-        raise NotFound(f"upstream renamed it to `{new.name}`", hint)
-    before = {pin.name: pin for pin in entry.dependencies} if entry else {}
-    pairs = [(entry and entry.pin, resolved.package)]
-    pairs += [(before.get(each.pin.name), each) for each in resolved.dependencies]
-    for old, package in pairs:
-        now = package.pin
-        same_tag = old and (old.ref == now.ref if now.ref else old.version == now.version)
-        if old and package.tag and same_tag and old.hash != now.hash and old.commit != now.commit:
-            moved = f"from {old.commit[:12]} to {now.commit[:12]}"
-            session.consent(f"the tag `{package.tag}` of `{now.name}` has moved", [moved])
-    # A tag or an index can call an old package new, but its manifest still tells.
-    installed_says = as_text(layout.manifest(base_of(live) or {}).get("version"))
-    manifest_says = as_text(resolved.package.manifest.get("version"))
-    for before_version, version in ((live.version, new.version), (installed_says, manifest_says)):
-        if is_lower(version, before_version):
-            session.consent(f"`{live.name}` would go down from {before_version} to {version}")

@@ -10,8 +10,8 @@ from pt import spec as specs
 from pt.errors import NotFound, PtError, UsageError
 from pt.installed import Installed
 from pt.plan.building import build_profile
+from pt.plan.edits import as_pt_would_build
 from pt.plan.model import Built
-from pt.plan.placing import as_pt_would_build
 from pt.plankjson import object_in
 from pt.resolve import Resolved, catalog
 from pt.resolve.package import take

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pt import files, installed, lockfile, locking, paths, records, tree
+from pt import files, installed, layout, lockfile, locking, paths, records, tree
 from pt.errors import PtError
 from pt.installed import Receipt
 from pt.lockfile import Entry, Lock
@@ -26,8 +26,12 @@ def execute(
     vectors to remove from the store.
     """
     if session.dry_run:
+        from pt import routines
+
         settled_lock(session)
-        return _Attempt(decide, session, drop).plan
+        plan = _Attempt(decide, session, drop).plan
+        routines.follow(plan.changes, session)
+        return plan._replace(questions=tuple(dict.fromkeys(session.open_questions)))
     if paths.journal().exists() or paths.staging().exists():
         recover(session)
     first = _undisturbed_attempt(decide, session, drop)
@@ -68,7 +72,7 @@ def _undisturbed_attempt(
 
 def _after(changes: Sequence[Change], session: Session) -> Iterable[str]:
     """Follow a committed change outside `~/.plank`, and say what the user should still know."""
-    from pt import engines, layout, routines
+    from pt import engines, routines
 
     yield from routines.follow(changes, session)
     for change in changes:
@@ -123,7 +127,7 @@ class _Attempt:
             "ledger": self.vectors.ledger if self.vectors else None,
         }
         swaps = [_swap(c) for c in self.changes if c.live and (c.folder is not None or not c.built)]
-        builds = [c.built for c in self.changes if c.built and c.folder is not None]
+        builds = [c.built for c in self.changes if c.built and c.built.tree]
         keep = [kept for built in builds for kept in (*built.packages, built.tree)]
         store = self.vectors.store if self.vectors and self.edits else None
         return transaction.commit(swaps, intent, keep, self.lock, store)
@@ -156,7 +160,6 @@ def _tables(entries: dict[str, Entry | None]) -> dict[str, Any]:
 
 def _swap(change: Change) -> "tuple[Swap, Tree | None]":
     from pt import history
-    from pt.plan.placing import source_record, uses_root
     from pt.transaction.folders import Swap, receipt_text
 
     live, built = change.live, change.built
@@ -173,8 +176,16 @@ def _swap(change: Change) -> "tuple[Swap, Tree | None]":
         # A receipt that names no build: recovery can tell the folder by it, and it claims nothing.
         blank = records.dumps({"serial": number})
         return swap._replace(receipt=blank.decode()), change.folder | {tree.RECEIPT: File(blank)}
-    root = str(live.folder) if uses_root(built.tree, str(live.folder)) else ""
+    root = str(live.folder) if _uses_root(built.tree, str(live.folder)) else ""
     receipt = Receipt(built.entry, tree.digest(built.tree), root, serial).dumps()
-    record = (source_record(built.entry.pin) + "\n").encode(errors="surrogateescape")
+    record = (built.entry.pin.source_record + "\n").encode(errors="surrogateescape")
     folder = change.folder | {tree.SOURCE_RECORD: File(record), tree.RECEIPT: File(receipt)}
     return swap._replace(receipt=receipt.decode()), folder
+
+
+def _uses_root(folder: Tree, root: str) -> bool:
+    """Whether a build has its own path written into it."""
+    named = (layout.MCP_FILE, *layout.HOOK_FILES)
+    vendored = any(path.startswith(layout.DEPENDENCIES + "/") for path in folder)
+    tail = "/".join(root.split("/")[-3:]).encode()
+    return vendored or any(tail in folder[path].data for path in named if path in folder)

@@ -13,13 +13,13 @@ from pt.session import Session
 from pt.vectors import values
 
 
-def build_profile(name: str, resolved: Resolved, like: Entry | None) -> Built:
+def build_profile(name: str, resolved: Resolved, like: Entry | None, root: str = "") -> Built:
     """Build a profile for the name `name`, with the choices and flags of the entry `like`."""
     package, dependencies, _ = resolved
     choices = like.choices if like else Choices()
     report = Report()
     needed = [each.ingredient for each in dependencies]
-    root = str(paths.profiles() / name)
+    root = root or str(paths.profiles() / name)
     folder, vectors = build_as(name, package.ingredient, needed, choices, root, report)
     report.refuse_errors(f"cannot install `{name}`")
 

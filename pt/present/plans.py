@@ -67,7 +67,7 @@ def _profiles(plan: Plan) -> None:
             _announce("skip", f"{change.name}: {'; '.join(change.notes)}", plan)
         elif change.action in _VERBS:
             _announce(change.action, _title(change), plan)
-            widened = [] if change.action in _ARRIVALS else change.widened
+            widened = change.widened
             for line in rows(list(_details(change, plan))) + [f"  {line}" for line in widened]:
                 console.say(line)
 
@@ -99,19 +99,20 @@ def _title(change: Change) -> str:
     title = f"{change.name} {after}".strip()
     old = change.live.built_from if change.live else None
     if change.live and change.live.tree and before != after and change.action != "install":
-        return f"{change.name} {before or 'unversioned'} -> {after or 'unversioned'}"
+        return f"{change.name} {_step(before, after)}"
     if not change.built:
         return title
     pin = change.built.entry.pin
     if change.action in _ARRIVALS:
         return f"{title} from {paths.pretty(pin.asked)}"
     if change.action == "update" and old and old.pin.hash != pin.hash:
-        return f"{title} (new content, same version)"
+        return f"{change.name} {_step(after, after)}"
     return title
 
 
 def _details(change: Change, plan: Plan) -> Iterator[tuple[str, str]]:
-    if change.action in _ARRIVALS and change.built and change.folder:
+    returns = change.live is not None and change.live.tree is None
+    if (change.action in _ARRIVALS or returns) and change.built and change.folder:
         from pt.permissions import summary
 
         yield from summary(list(change.permissions))
@@ -140,11 +141,20 @@ def _needs(name: str, built: Built) -> Iterator[tuple[str, str]]:
         yield "next", f"`pt use {name}` shows its routines, and can schedule them"
 
 
+def _step(before: str, after: str) -> str:
+    if before == after:
+        return f"{after} (new content, same version)".strip()
+    return f"{before or 'unversioned'} -> {after or 'unversioned'}"
+
+
 def _dependencies(change: Change, built: Built) -> Iterator[tuple[str, str]]:
     old = change.live.built_from if change.live and change.live.tree else None
     had = {pin.name: pin for pin in old.dependencies} if old else {}
     for pin in built.entry.dependencies:
         earlier = had.pop(pin.name, None)
         if not earlier or earlier.hash != pin.hash:
-            yield "with", f"{pin.name} {f'{earlier.version} -> ' if earlier else ''}{pin.version}"
+            yield (
+                "with",
+                f"{pin.name} {_step(earlier.version, pin.version) if earlier else pin.version}",
+            )
     yield from (("without", name) for name in had)

@@ -53,6 +53,11 @@ class Catalog(NamedTuple):
         alike = [entry for entry in self.entries if entry.casefold() == name.casefold()]
         return alike[0] if len(alike) == 1 else None
 
+    def names_of(self, entry: str) -> list[str]:
+        """An entry's name, then those that it had before."""
+        renames = as_object(self.document.get("renames"))
+        return [entry, *(old for old in renames if _has(self, old) and self.lookup(old) == entry)]
+
     def require(self, name: str) -> str:
         if found := self.lookup(name):
             return found
@@ -77,7 +82,7 @@ class Catalog(NamedTuple):
         source, subject = listing.source, f"the entry `{listing.name}` of `{self.name}`"
         try:
             if isinstance(source, str):
-                return self._relative(source)
+                return self.relative(source)
             if isinstance(source, ArchiveSource):
                 return self.archive(source.url, source.sha256 or "")
             if isinstance(source, GitSource):
@@ -111,7 +116,8 @@ class Catalog(NamedTuple):
         found = found._replace(sha256=sha256.lower())
         return self._allowed(found)
 
-    def _relative(self, path: str) -> Spec:
+    def relative(self, path: str) -> Spec:
+        """An entry's relative source. Raises UsageError if it may not be one."""
         home = self.opened.spec
         if path.startswith("/") or "\\" in path or "://" in path:
             raise UsageError(f"`{path}` is not a relative path with forward slashes")
@@ -156,11 +162,9 @@ def beside(opened: Opened, session: Session) -> Catalog | None:
     path = path or opened.view.find("", layout.MARKETPLACES)
     if not path:
         return None
-    text = spec.text.rpartition(":")[0] if spec.folder else spec.text
+    text = spec.whole
     if spec.kind == "folder":
         text = posixpath.join(spec.location, *path.split("/")[:-2])
-    elif spec.page:
-        text = spec.location
     source = str(spec._replace(text=text, range=""))
     key = ("catalog", spec.location, opened.view.commit, path, source)
     return session.once(key, lambda: read_at(opened, path, source))

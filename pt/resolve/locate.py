@@ -127,9 +127,7 @@ def _lone_files(opened: Opened, top: str) -> list[str]:
 
 def _label(opened: Opened) -> str:
     spec = opened.spec
-    if spec.is_local or spec.page:
-        return paths.pretty(spec.location)
-    return spec.text.rpartition(":")[0] if spec.folder else spec.text
+    return paths.pretty(spec.location) if spec.is_local else spec.whole
 
 
 def _listing(opened: Opened, folders: list[str]) -> list[str]:

@@ -102,7 +102,18 @@ class Offer:
 
     @property
     def _opened(self) -> Opened:
-        return open_source(self.spec, self.session)
+        return self._open(self.spec)
+
+    def _open(self, spec: Spec) -> Opened:
+        """At another ref, an entry may have had another folder: that ref's marketplace knows it."""
+        opened = open_source(spec, self.session)
+        if not (self.catalog and spec.ref) or locate.existing(opened) is not None:
+            return opened
+        then = catalogs.beside(opened, self.session)
+        for name in self.catalog.names_of(self.asked.entry) if then else ():
+            if then and isinstance(path := then.entries.get(name, {}).get("source"), str):
+                return opened._replace(path=then.relative(path).folder)
+        return opened
 
     def _default(self) -> Candidate:
         if self._releases:
@@ -149,7 +160,10 @@ class Offer:
             ref.removeprefix("refs/tags/") for ref in refs if ref.startswith("refs/tags/")
         )
         folder = posixpath.basename(self.spec.folder or self.spec.location.removesuffix(".git"))
-        for name in (self.asked.entry, self.asked.name, folder):
+        listed_as = self.catalog.names_of(self.asked.entry) if self.catalog else []
+        if own := [by_name[name.casefold()] for name in listed_as if name.casefold() in by_name]:
+            return {version: tag for tags in reversed(own) for version, tag in tags.items()}
+        for name in (self.asked.name, folder):
             if name and name.casefold() in by_name:
                 return by_name[name.casefold()]
         if by_name.keys() - {""}:
@@ -161,7 +175,7 @@ class Offer:
 
     def _tagged(self, version: str, tag: str) -> Candidate:
         def fetch() -> Package:
-            opened = open_source(self.spec._replace(ref=f"refs/tags/{tag}"), self.session)
+            opened = self._open(self.spec._replace(ref=f"refs/tags/{tag}"))
             return take(
                 opened, self.asked._replace(version=version), self._listing, self._any_plugin
             )

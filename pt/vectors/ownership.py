@@ -42,6 +42,7 @@ class VectorPlan:
         self.edits: list[Edit] = []
         self._old, self._new, self._session = claims(old), claims(new), session
         self._profiles = old.profiles.keys()
+        self._incoming: dict[VectorPin, str] = {}
         self._planned: dict[Key, dict[str, Any] | None] = {}
         ledger = records.read(paths.vector_ledger())
         self._owned: dict[str, str] = ledger.get("owned", {})
@@ -56,28 +57,27 @@ class VectorPlan:
         return {"owned": self._owned, "displaced": {k: v for k, v in self._displaced.items() if v}}
 
     def bring(self, incoming: Mapping[str, Sequence[Vector]]) -> None:
+        self._incoming = {v.pin: owner for owner, vectors in incoming.items() for v in vectors}
         for owner, vectors in incoming.items():
             for vector in vectors:
                 self._bring(owner, vector)
 
     def release(self) -> None:
-        """Give up what pt put there, that nobody claims any longer and nobody has changed."""
-        for pin, owners in self._old.items():
-            key, label = pin[:2], _label(pin[:2])
-            if (
-                pin in self._new
-                or self._owned.get(label) != pin.hash
-                or not owners & self._profiles
-            ):
+        """Give up what pt put there, that nobody needs any longer and nobody has changed."""
+        needed = {pin[:2] for pin in self._new}
+        for key in dict.fromkeys(pin[:2] for pin in self._old if pin not in self._new):
+            pin = VectorPin(*key, self._owned.get(_label(key), ""))
+            if not pin.hash or pin in self._new or self._old.get(pin, set()) - self._profiles:
                 continue
-            del self._owned[label]
             current = self._current(key)
-            if current is None or hash_of(current) != pin.hash:
-                continue
-            if (earlier := self._take_displaced(key)) is not None:
+            changed = current is None or hash_of(current) != pin.hash
+            earlier = None if changed else self._take_displaced(key)
+            if earlier is not None:
                 self._edit("restore", key, pin.hash, earlier)
-            else:
-                self._edit("remove", key, pin.hash, None)
+            elif changed or key not in needed:
+                del self._owned[_label(key)]
+                if not changed:
+                    self._edit("remove", key, pin.hash, None)
 
     def remove(self, key: Key) -> None:
         """Drop a vector because the user says so."""
@@ -97,9 +97,12 @@ class VectorPlan:
         ours = self._owned.get(label) == there.hash
         follows = owner in self._profiles and owner in self._old.get(there, ())
         if not (ours and follows and there not in self._new):
-            if owner in self._old.get(pin, ()) and self._session.conflicts != "overwrite":
+            again = self._session.conflicts == "overwrite" and there not in self._incoming
+            if owner in self._old.get(pin, ()) and not again:
                 return  # Settled when this value first came.
             conflict = f"the vector `{pin.model}/{pin.name}` is in the store with another value"
+            if rival := self._incoming.get(there):
+                conflict = f"the vector `{pin.model}/{pin.name}` has another value in `{rival}`"
             if self._session.settle(conflict, [f"`{owner}` brings the new one"]) == "skip":
                 self.edits.append(Edit("skip", *key))
                 return
@@ -114,6 +117,7 @@ class VectorPlan:
             record = waiting.pop()
             fields: dict[str, Any] = record["vector"]
             if not record["owned"]:
+                del self._owned[_label(key)]
                 return fields
             if VectorPin(*key, hash_of(fields)) in self._new:
                 self._owned[_label(key)] = hash_of(fields)

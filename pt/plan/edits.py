@@ -1,0 +1,87 @@
+"""Telling the user's edits from what was installed, and carrying them into a new build."""
+
+from pt import build, permissions, resolve, store, tree
+from pt.build import policy
+from pt.errors import PtError
+from pt.findings import Report
+from pt.installed import Installed
+from pt.merge import Merged, merge, same_json
+from pt.plan.building import build_profile
+from pt.plan.model import Built
+from pt.session import Session
+from pt.tree import Tree
+
+
+def base_of(live: Installed) -> Tree | None:
+    """The build that a folder began as, if it is at hand."""
+    if not live.receipt:
+        return None
+    return store.kept_build(live.receipt.build) if live.edited else tree.content(live.tree or {})
+
+
+def recovered_base(live: Installed, session: Session) -> Tree | None:
+    """Like `base_of`, but a folder that came from another machine has its build made again."""
+    if (base := base_of(live)) is not None or not live.receipt:
+        return base
+    entry, expected, root, _ = live.receipt
+    try:
+        base = build_profile(live.name, resolve.restore(entry, session), entry, root).tree
+    except PtError:
+        return None
+    return base if tree.digest(base) == expected else None
+
+
+def as_pt_would_build(folder: Tree, built: Built) -> Tree:
+    """A folder from another installer, with that installer's own traces taken for no edits.
+
+    plank compacts JSON and skips folders named `target`; neither it nor the Rust tool repairs.
+    """
+    published = built.packages[0] if built.packages else {}
+    alike = {
+        path: built.tree[path]
+        for path, file in folder.items()
+        if path in built.tree
+        and (tree.same(file, published.get(path)) or same_json(path, file, built.tree[path]))
+    }
+    skipped = {p: file for p, file in built.tree.items() if "target" in p.split("/")[:-1]}
+    # What the build uses up, such as a settings schema, is no file that the user added.
+    spent = {p for p in folder.keys() - built.tree.keys() if tree.same(folder[p], published.get(p))}
+    spent.add(tree.SIGNATURE)
+    return {path: file for path, file in (skipped | folder | alike).items() if path not in spent}
+
+
+def carry(live: Installed, base: Tree | None, mine: Tree, built: Built, session: Session) -> Merged:
+    """Merge three ways, and check the result as a package would be."""
+    if base is None:
+        return Merged(built.tree, tree.changed(mine, built.tree), [])
+    # The user's tool policy is no rival to their own edit of the tool list: it applies to both.
+    choices, had = built.entry.choices, live.receipt.entry.choices.allow if live.receipt else ()
+    allowed = [name for name in choices.allow if name not in had]
+    base, mine = (policy.apply(side, allowed, choices.deny) for side in (base, mine))
+    merged = merge(base, mine, built.tree, session)
+    if merged.conflicts or not tree.changed(merged.tree, built.tree):
+        return merged
+
+    report = Report()
+    seen = tree.follow_links(merged.tree, live.folder)
+    checked = build.check(seen, report) if tree.changed(merged.tree, mine) else seen
+    faults = [f"{finding} (after merging)" for finding in report.at_level("error")]
+    faults += _unearned(checked, tree.follow_links(mine, live.folder), built, str(live.folder))
+    repaired = (
+        path for path in tree.changed(seen, checked) if merged.tree.get(path) == seen.get(path)
+    )
+    return Merged(merged.tree | {path: checked[path] for path in repaired}, faults, merged.held)
+
+
+def _unearned(merged: Tree, mine: Tree, built: Built, root: str) -> list[str]:
+    """The permissions of a merged folder that neither side grants, or that the user denies."""
+    either = permissions.granted(mine, root) + permissions.granted(built.tree, root)
+    earned = {grant._replace(code="") for grant in either}
+    denied = policy.denied(built.entry.choices.deny)
+    faults = []
+    for grant in permissions.granted(merged, root):
+        if grant._replace(code="") not in earned:
+            faults.append(f"merging would grant {grant.kind} {grant}, which neither side does")
+        elif grant.kind == "tool" and grant.name in denied:
+            faults.append(f"your manifest grants `{grant.name}`, which you deny")
+    return faults

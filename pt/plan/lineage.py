@@ -1,0 +1,29 @@
+"""Whether two packages are versions of one, and what the later inherits from the earlier."""
+
+from pt import history
+from pt import spec as specs
+from pt.installed import Installed
+from pt.lockfile import Entry, Pin
+
+
+def same_source(one: Pin, other: Pin) -> bool:
+    """Whether two pins are versions of one package, however its source was spelt."""
+    if one.member != other.member:
+        return False
+    if one.source == other.source:
+        return True
+    if one.entry and (one.marketplace, one.entry) == (other.marketplace, other.entry):
+        return True
+    same_folder = one.folder == other.folder or one.kind == "archive"
+    return same_folder and specs.same_place(one.url, other.url)
+
+
+def earlier_self(live: Installed, pin: Pin) -> Entry | None:
+    """The last entry of this package under this name. The user's choices outlive an uninstall."""
+    if live.entry and same_source(live.entry.pin, pin):
+        return live.entry
+    past = (generation.entry() for generation in reversed(history.generations(live.name)))
+    for entry in (live.built_from, *past):
+        if entry and same_source(entry.pin, pin):
+            return entry._replace(pinned=False, editable=False)
+    return None

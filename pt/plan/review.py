@@ -1,0 +1,46 @@
+"""What the user must agree to before an installed profile is replaced."""
+
+from pt import layout, permissions, tree
+from pt.installed import Installed
+from pt.lockfile import Entry
+from pt.permissions import Grant
+from pt.plan.edits import base_of
+from pt.plankjson import as_text
+from pt.resolve import Resolved
+from pt.session import Session
+
+
+def new_permissions(
+    live: Installed, grants: list[Grant], version: str, session: Session
+) -> list[str]:
+    """Ask about whatever `grants` allow that the folder does not. Raises Declined on a no."""
+    root = str(live.folder)
+    built_at = (live.receipt and live.receipt.root) or root
+    had = permissions.granted(tree.follow_links(live.tree or {}, live.folder), built_at)
+    had = had or permissions.granted(base_of(live) or {}, built_at)
+    if widened := permissions.widening([grant.moved(built_at, root) for grant in had], grants):
+        title = f"`{live.name}` {version}".strip()
+        session.consent(f"{title} asks for new permissions", widened)
+    return widened
+
+
+def oddities(live: Installed, entry: Entry | None, resolved: Resolved, session: Session) -> None:
+    """Ask about what upstream should not have done: moved a tag, or lowered the version."""
+    from pt.resolve.versions import is_lower
+
+    before = {pin.name: pin for pin in entry.dependencies} if entry else {}
+    pairs = [(entry and entry.pin, resolved.package)]
+    pairs += [(before.get(each.pin.name), each) for each in resolved.dependencies]
+    for old, package in pairs:
+        now = package.pin
+        same_tag = old and (old.ref == now.ref if now.ref else old.version == now.version)
+        if old and package.tag and same_tag and old.hash != now.hash and old.commit != now.commit:
+            moved = f"from {old.commit[:12]} to {now.commit[:12]}"
+            session.consent(f"the tag `{package.tag}` of `{now.name}` has moved", [moved])
+
+    # A tag or an index can call an old package new, but its manifest still tells.
+    manifests = (layout.manifest(base_of(live) or {}), resolved.package.manifest)
+    written = [as_text(manifest.get("version")) for manifest in manifests]
+    for was, version in ([live.version, resolved.package.pin.version], written):
+        if is_lower(version, was):
+            session.consent(f"`{live.name}` would go down from {was} to {version}")
