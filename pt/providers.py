@@ -1,9 +1,16 @@
-"""What can be saved for the built-in runner, in the config's table `[chat]`."""
+"""What the rest of pt knows of the built-in runner: its tools, and its table `[chat]`."""
 
 from urllib.parse import urlsplit
 
 from pt.errors import UsageError, did_you_mean
 
+CHAT_UNASKED = ("read", "more", "search", "list", "glob", "skill")
+CHAT_ASKING = {
+    "write": "write this file",
+    "edit": "edit this file",
+    "bash": "run this command",
+    "visit_page": "fetch this page",
+}
 PROVIDERS = ("openai", "openai-responses", "anthropic")
 KEYS = {
     "provider": f"The API to speak: {', '.join(PROVIDERS)}",

@@ -94,6 +94,18 @@ def test_deny_wins_and_nothing_comes_unasked(had, allow, deny):
     assert policy.apply(once, allow, deny) == once
 
 
+@pytest.mark.parametrize(("allow", "has"), [([], set()), (["read"], {"read"})])
+def test_a_deny_hands_no_tool_to_a_profile_that_only_chats(allow, has):
+    chatting = profile(None) | {"prompt.md": File(b"Just talk.")}
+    assert tools_of(policy.apply(chatting, allow, ["bash"])) == has
+
+
+def test_a_stray_comma_is_no_tool_but_a_blank_list_is_refused():
+    assert policy.expand(["edit, write,"]) == {"edit", "write"}
+    with pytest.raises(UsageError, match="no tool is named"):
+        policy.expand([" "])
+
+
 @pytest.mark.parametrize(
     ("name", "tools"),
     [

@@ -1,13 +1,13 @@
 """`pt use` and `pt off`: consent, the crontab, and what updates and settings do to both."""
 
 import json
+import os
 import shutil
 
 import pytest
 
 import pt
-from pt.chat import gate, snapshot
-from pt.routines import crontab, tools
+from pt.routines import crontab
 from tests.support import builders as b
 from tests.support.cron import Cron, routine, routines, schema
 from tests.support.world import PROJECT, finish
@@ -187,7 +187,7 @@ def test_what_pt_cannot_honour_stays_off_by_name(world, cron):
         "listless": (routine(allowed_tools="read"), "`allowed_tools` should be a list"),
         "mode": (routine(permission_mode="strict"), "`permission_mode` should be"),
         "narrow": (routine(allowed_tools=["read"]), "must not have bash"),
-        "none": (routine(allowed_tools=[]), "must not have read bash"),
+        "none": (routine(allowed_tools=[]), "must not have read, bash"),
         "permiso": (routine(permission_mode="permiso", allowed_tools=["x"]), "must not have bash,"),
         "piped": (routine(post_commands=["{{pre_output}}"]), "as a command"),
         "a b": (routine(permission_mode="total", allowed_tools=[]), ""),
@@ -219,11 +219,6 @@ def test_the_built_in_runner_keeps_a_restriction_that_plank_cannot(world, cron):
     hook = {"PreToolUse": [{"hooks": [{"type": "command", "command": "false"}]}]}
     b.write(world.profiles / "hal", {"hooks.json": hook})
     assert shown() == [("chat", []), ("chat", [])]
-
-
-def test_the_tool_tables_match_the_built_in_runner():
-    assert {*tools.CHAT_UNASKED, *tools.CHAT_ASKING, "ask"} == set(snapshot.TOOLS)
-    assert set(tools.CHAT_ASKING) == set(gate._ASKING)
 
 
 def test_a_setting_that_is_a_command_is_confirmed_before_anything_changes(world, cron):
@@ -318,6 +313,81 @@ def test_an_edited_cron_line_outlives_settings_off_and_uninstall(world, cron, mi
     assert drift(world) == ["the routine `morning` has no line in your crontab"]
     world.pt("use", "hal")
     assert cron.schedules() == {"morning": "0 * * * *"}
+
+
+@pytest.mark.parametrize("command", ["cd $CLAUDE_PLUGIN_ROOT && sh go", "$CLAUDE_PLUGIN_ROOT/go"])
+@pytest.mark.parametrize(("path", "off"), [("go", True), ("lib/a.py", True), ("notes.txt", False)])
+def test_new_code_waits_for_consent_however_a_command_reaches_it(world, cron, command, path, off):
+    job = routine(pre_commands=[command])
+    files = dict.fromkeys(["go", "lib/a.py", "notes.txt"], "1")
+    in_use(world, files=files, morning=job)
+    publish(world, "2.0.0", files=files | {path: "2"}, morning=job)
+    assert ("is off until you accept" in world.pt("update").err) == off
+    assert list(cron.lines()) == ([] if off else ["morning"])
+
+
+def test_a_dry_run_shows_what_it_would_ask_and_unschedule(world, cron):
+    in_use(world)
+    publish(world, "2.0.0", morning=MORNING, extra=routine(pre_commands=["date"]))
+    before = b.read(world.home / ".plank"), cron.table.read_bytes()
+    said = world.pt("update", "--dry-run").err
+    assert "Would ask: `hal` wants to run `extra` unattended" in said and "before  date" in said
+    asked = world.pt("config", "hal", "--set", "fetch=cal", "--dry-run", "--json").json["questions"]
+    assert asked == ["`hal` wants to run `morning` unattended"]
+    for command in (["uninstall", "hal"], ["use", "hal", "--no-routines"]):
+        assert "Would unschedule morning" in world.pt(*command, "--dry-run").err
+    assert (b.read(world.home / ".plank"), cron.table.read_bytes()) == before
+    assert "Unscheduled morning" in world.pt("uninstall", "hal").err
+
+
+def killed(world, monkeypatch, *command, at):
+    """Run a command in a child process, which dies where it would call `at`."""
+    if not (pid := os.fork()):
+        try:
+            monkeypatch.setattr(at, lambda *_: os._exit(9))
+            world.pt(*command)
+        finally:
+            os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 9
+
+
+def test_the_next_command_unschedules_what_a_killed_uninstall_left(world, cron, monkeypatch):
+    in_use(world)
+    killed(world, monkeypatch, "uninstall", "hal", at="pt.transaction._publish")
+    assert list(cron.lines()) == ["morning"]
+    assert (world.states(), cron.lines(), pt.active_profile()) == ({}, {}, "")
+
+
+def test_the_next_command_moves_the_lines_of_a_killed_update(world, cron, monkeypatch):
+    in_use(world)
+    publish(world, "2.0.0", morning=routine(schedule="0 10 * * *"), extra=routine())
+    killed(world, monkeypatch, "update", at="pt.transaction._publish")
+    assert "`extra` is off until you accept" in world.pt("list").err
+    assert cron.schedules() == {"morning": "0 10 * * *"}
+
+
+@pytest.mark.parametrize("then", ["cron", "install"])
+def test_an_uninstall_killed_at_its_very_end_leaves_no_consent(world, cron, monkeypatch, then):
+    in_use(world)
+    killed(world, monkeypatch, "uninstall", "hal", at="pt.routines.follow")
+    if then == "cron":
+        assert cron.fire("morning") == 1
+    else:
+        world.pt("install", "./hal")
+    assert (cron.lines(), pt.active_profile()) == ({}, "")
+
+
+def test_a_routine_may_name_its_tools_as_apx_does(world, cron):
+    job = routine(permission_mode="permiso", allowed_tools=["run_shell", "send_telegram"])
+    world.pt("install", publish(world, builtin=["read", "bash"], morning=job))
+    [row] = world.pt("use", "hal", "--yes", "--json").json["routines"]
+    assert row["tools"] == ["read", "bash"]
+    assert row["notes"] == ["it asks for send_telegram, which it will not have"]
+
+
+def test_a_saved_model_with_no_provider_is_no_runner(world, cron):
+    world.pt("config", "--set", "model=m")
+    assert "Left off morning" in in_use(world, morning=routine(allowed_tools=[])).err
 
 
 def test_a_damaged_record_is_named_and_stops_no_change(world, cron):

@@ -147,3 +147,10 @@ def test_a_schedule_is_five_plain_fields_or_refused(text):
             continue
         assert len(fields) == 5
         assert set("".join(fields)) <= set("0123456789*/,-abcdefghijklmnopqrstuvwxyz")
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_value_is_not_run_even_in_arithmetic(shell):
+    script = template.fill_command("echo $(({{n}} + 1))", {"n": "a[$(echo ran >&2)]"})
+    done = subprocess.run([shell, "-c", script], capture_output=True)
+    assert (done.stdout, done.stderr) == (b"1\n", b"")

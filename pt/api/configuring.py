@@ -93,12 +93,12 @@ def configure(
             built = built._replace(findings=news)
         change = placing.upgrade(live, built, "configure", session)
         if change.folder is not None and (state := record.read()).profile == live.name:
-            from pt.routines import scheduling
+            from pt.routines import following, scheduling
 
-            folder = tree.follow_links(change.folder, live.folder)
-            scheduling.ask(live.name, scheduling.widened(live, folder, state), session)
+            scheduling.ask(live.name, following.widened(live, change.folder, state), session)
         beaten = [word for word in allow if policy.expand([word]) & policy.denied(choices.deny)]
-        notes = [f"a deny wins over `--allow {word}`; `--unset-tool` lifts it" for word in beaten]
+        lift = f"`pt config {live.name}` lists your denies, and `--unset-tool TOOL` lifts one"
+        notes = [f"a deny wins over `--allow {word}`; {lift}" for word in beaten]
         return Plan((change,), notes=tuple(notes))
 
     with begin(options) as session:
@@ -112,9 +112,8 @@ def configure_chat(
     **options: Unpack[Options],
 ) -> dict[str, str]:
     """Change the built-in runner's defaults, all or none of them. Returns the defaults."""
-    changes: dict[str, str | None] = dict(
-        providers.default(*pair) for pair in (values or {}).items()
-    )
+    checked = (providers.default(key, value) for key, value in (values or {}).items())
+    changes: dict[str, str | None] = dict(checked)
     for key in map(providers.key_of, unset):
         _refuse_both(key, changes.get(key) is not None)
         changes[key] = None
@@ -182,7 +181,7 @@ def _refuse_both(key: str, both: bool) -> None:
 
 
 def _tool_names(typed: Iterable[str]) -> list[str]:
-    return [word.strip().casefold() for words in typed for word in words.split(",")]
+    return [word.casefold() for word in policy.split(typed)]
 
 
 def _policy(

@@ -31,16 +31,21 @@ class Scheduled(NamedTuple):
 
 
 class InUse(NamedTuple):
-    """`asked` tells whether the user was shown the routines and asked about them."""
+    """`asked` tells whether the user was shown the routines and asked about them.
+
+    `unscheduled` names the routines, of this profile or of the one it replaces, that cron loses.
+    """
 
     name: str
     routines: list[Scheduled]
     notes: list[str]
-    asked: bool = False
+    unscheduled: list[str]
+    asked: bool
 
     def to_json(self) -> dict[str, Any]:
         routines = [each.to_json() for each in self.routines]
-        return {"name": self.name, "routines": routines, "notes": self.notes}
+        lists = {"routines": routines, "unscheduled": self.unscheduled, "notes": self.notes}
+        return {"name": self.name, **lists}
 
 
 class TurnedOff(NamedTuple):
@@ -93,7 +98,8 @@ def use(
         row._replace(edited=next(iter(edited.get(crontab.key(name, row.job.name), ())), ""))
         for row in standing(name, found, state)
     ]
-    return InUse(name, rows, _cautions(folder, rows), asked)
+    dropped = earlier.written.keys() - scheduling.wanted_lines(state, found).keys()
+    return InUse(name, rows, _cautions(folder, rows), crontab.routines(dropped), asked)
 
 
 def off(**options: "Unpack[Options]") -> TurnedOff:
@@ -108,7 +114,7 @@ def off(**options: "Unpack[Options]") -> TurnedOff:
             with locking.exclusive(session):
                 state = record.read()
                 scheduling.settle(state.idle(), [], sweep=True)
-    return TurnedOff(state.profile, sorted(key.rpartition(" ")[2] for key in lines))
+    return TurnedOff(state.profile, crontab.routines(lines))
 
 
 def standing(name: str, found: "list[Job]", state: Record) -> list[Scheduled]:
@@ -143,7 +149,9 @@ def _cautions(folder: "Tree", rows: list[Scheduled]) -> list[str]:
     declared = as_list(layout.manifest(folder).get("requiresEnv")) if runners else []
     needs = [as_text(as_object(variable).get("name")) for variable in declared]
     needs += ["the model server's API key, if it takes one"] if "chat" in runners else []
-    notes = [f"cron lacks your environment; set in `crontab -e`: {', '.join(needs)}"] * bool(needs)
+    notes = []
+    if needs:
+        notes.append(f"cron lacks your environment; set in `crontab -e`: {', '.join(needs)}")
     if "plank" in runners and not programs.plank():
         notes.append(f"plank is not installed, so routines will fail; {programs.INSTALL_PLANK}")
     return notes

@@ -21,11 +21,9 @@ MULTICA_TOOLS = {
     "delegate": ("agent", "fanout"),
 }
 ALIASES = {"bash": "exec", "shell": "exec", "search": "web_search", "fetch": "web_fetch"}
-_FS, _RUNTIME, _WEB = (
-    ("read", "write", "edit", "glob"),
-    ("exec", "process"),
-    ("web_search", "web_fetch"),
-)
+_FS = ("read", "write", "edit", "glob")
+_RUNTIME = ("exec", "process")
+_WEB = ("web_search", "web_fetch")
 GROUPS = {
     "group:fs": _FS,
     "group:runtime": _RUNTIME,
@@ -43,6 +41,12 @@ _SIDE_DOORS = (
 )
 
 
+def split(typed: Iterable[str]) -> list[str]:
+    """The names in some lists with commas. A wholly blank list gives "", for `expand` to refuse."""
+    lists = ([part.strip() for part in each.split(",") if part.strip()] for each in typed)
+    return [name for names in lists for name in names or [""]]
+
+
 def expand(names: Iterable[str]) -> set[str]:
     """The builtin tools that tool names, aliases, groups, base sets and wildcards stand for.
 
@@ -56,7 +60,7 @@ def expand(names: Iterable[str]) -> set[str]:
     words |= {name: from_multica(members) for name, members in BASE_SETS.items()}
     words |= {"full": set(layout.BUILTIN_TOOLS), **tools}
     found: set[str] = set()
-    for name in (part.strip() for written in names for part in written.split(",")):
+    for name in split(names):
         meant = matching(name, tools if "*" in name else words)
         if not meant:
             raise _unknown(name, words)
@@ -79,10 +83,13 @@ def apply(tree: Tree, allow: Collection[str], deny: Collection[str]) -> Tree:
     if not (block := layout.profile_block(manifest)):
         return tree
     tools = as_object(block.get("tools"))
-    had = as_list(tools.get("builtin")) if "tools" in block else list(layout.BUILTIN_TOOLS)
+    had = as_list(tools.get("builtin"))
+    # Without the token it only chats. A list of all but the denied tools would hand it the rest.
+    if "tools" not in block and layout.TOOL_PROTOCOL in layout.prompt(tree):
+        had = list(layout.BUILTIN_TOOLS)
     gained = [tool for tool in layout.BUILTIN_TOOLS if tool in added and tool not in had]
     has = [tool for tool in had + gained if not (isinstance(tool, str) and tool in removed)]
-    if has == had:
+    if has == had and ("tools" in block or had):
         return tree
     block["tools"] = tools | {"builtin": has}
     return documents.save(tree, layout.first_of(tree, layout.MANIFESTS), manifest)
@@ -104,5 +111,7 @@ def _unknown(name: str, words: Mapping[str, set[str]]) -> UsageError:
     spelled = {word: word for word in words} | {t.casefold(): t for t in layout.BUILTIN_TOOLS}
     groups = ", ".join([*GROUPS, *BASE_SETS, "full"])
     every = f"name one of {', '.join(layout.BUILTIN_TOOLS)}; or one of {groups}"
+    if not name:
+        return UsageError("no tool is named", every)
     what = "matches no builtin tool" if "*" in name else "is no builtin tool or group of them"
     return UsageError(f"`{name}` {what}", did_you_mean(name, spelled.values(), every))

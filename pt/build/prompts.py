@@ -91,9 +91,10 @@ def _version(
         if filler.check(text, path, longest):
             plain, text = template.fill(text, defaults), template.fill_prompt(text, values)
     if type(budget) is int and 0 < budget < (size := layout.tokens(plain)):
-        far = 2 * size > 3 * budget
-        message = f"about {size:,} tokens is over {'1.5 times ' * far}the budget of {budget:,}"
-        report.add(FAR_OVER_BUDGET if far else OVER_BUDGET, path, message)
+        rule, over = OVER_BUDGET, "over"
+        if size > 1.5 * budget:
+            rule, over = FAR_OVER_BUDGET, "over 1.5 times"
+        report.add(rule, path, f"about {size:,} tokens is {over} the budget of {budget:,}")
     return text
 
 

@@ -17,7 +17,8 @@ def rewrite(command: str, pattern: str, word: Callable[[str, str], str]) -> str:
     def one(match: re.Match[str]) -> str:
         token, quote = match[0], opened[-1]
         if match["wanted"]:
-            return "\\" * (token[0] == "\\" and quote == "'") + word(match["wanted"], quote)
+            backslash = "\\" if token[0] == "\\" and quote == "'" else ""
+            return backslash + word(match["wanted"], quote)
         literal = quote in ("'", "#")  # Within these, even a backslash is text.
         if (token[-1] if literal else token) == _CLOSERS.get(quote):
             opened.pop()
@@ -31,7 +32,12 @@ def rewrite(command: str, pattern: str, word: Callable[[str, str], str]) -> str:
 def reference(variable: str, quote: str) -> str:
     """A variable's value as one word. No shell reads a value as code, even if `quote` is wrong."""
     bare = f"${{{variable}}}"
-    return bare if quote in ('"', "((") else f"'\"{bare}\"'" if quote == "'" else f'"{bare}"'
+    if quote == "'":
+        return f"'\"{bare}\"'"
+    if quote == "((":
+        # bash, which is /bin/sh on macOS, would run the command in `a[$(command)]`.
+        return f"${{{variable}##*[!0-9[:space:]+-]*}}"
+    return bare if quote == '"' else f'"{bare}"'
 
 
 def _opens(token: str, quote: str) -> list[str]:

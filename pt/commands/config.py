@@ -79,7 +79,10 @@ def _chat(values: dict[str, str], unset: Words) -> int:
 def _show(found: "Configuration") -> int:
     from pt.present import details
 
-    console.out_json(found.to_json()) if flags.given("json") else details.configuration(found)
+    if flags.given("json"):
+        console.out_json(found.to_json())
+    else:
+        details.configuration(found)
     return 0
 
 

@@ -1,10 +1,15 @@
 """use and off."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 import pt
 from pt import console, paths
 from pt.commands import flags
+
+if TYPE_CHECKING:
+    from pt.api.routines import Scheduled
 
 
 @flags.command(*flags.CHANGING, "yes")
@@ -18,20 +23,29 @@ def use(name: str, force: bool, no_routines: bool) -> None:
     """
     result = pt.use(name, force=force, routines=not no_routines, **flags.options())
     flags.done("Using", "use", f"{result.name}; a bare `pt run` starts it")
+    if result.unscheduled:
+        flags.done("Unscheduled", "unschedule", ", ".join(result.unscheduled))
     if flags.given("json"):
         console.out_json(result.to_json())
-    for job, reason, log, edited in () if flags.given("json") else result.routines:
-        if reason:
-            console.say(f"{job.name}: {reason}", "Left off", "yellow")
-        elif not flags.given("quiet"):
-            title, *details = job.describe()
-            flags.done(
-                "Scheduled", "schedule", f"{job.name}  as you edited it" if edited else title
-            )
-            for line in [*details * (not result.asked), f"  log     {paths.pretty(log)}"]:
-                console.say(line)
+    else:
+        for routine in sorted(result.routines, key=lambda each: bool(each.off)):
+            _show(routine, result.asked)
     for note in result.notes:
         console.warn(note)
+
+
+def _show(routine: "Scheduled", already_seen: bool) -> None:
+    name = routine.job.name
+    if routine.off:
+        verb = "Would leave off" if flags.given("dry_run") else "Left off"
+        console.say(f"{name}: {routine.off}", verb, "yellow")
+    elif not flags.given("quiet"):
+        title, *details = routine.job.describe()
+        title = f"{name}  as you edited it" if routine.edited else title
+        flags.done("Scheduled", "schedule", title)
+        for line in [] if already_seen else details:
+            console.say(line)
+        console.say(f"  log     {paths.pretty(routine.log)}")
 
 
 @flags.command(*flags.CHANGING)

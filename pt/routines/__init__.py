@@ -14,20 +14,37 @@ if TYPE_CHECKING:
     from pt.plan.model import Change
     from pt.session import Session
 
+_FAILED = "the change is made, but routines were not refreshed: {}; run `pt doctor`"
+
 
 def follow(changes: Sequence["Change"], session: "Session") -> list[str]:
-    """Bring the crontab in line with committed changes. A failure becomes one of the notes."""
+    """Bring the crontab in line with committed changes. A failure becomes one of the notes.
+
+    In a dry run, this only says what would be asked or unscheduled.
+    """
     try:
         name = record.read().profile
-        change = next((each for each in changes if each.live and each.name == name), None)
-        if not change or not change.live:
-            return []
-        if change.action != "uninstall" and change.folder is None:
-            return []
-        from pt.routines import scheduling
+        for change in changes:
+            removed = change.action == "uninstall"
+            if change.live and change.name == name and (removed or change.folder is not None):
+                from pt.routines import following
 
-        if change.action == "uninstall":
-            return scheduling.abandon(session)
-        return scheduling.refresh(change.live, session)
+                # A profile that was not there inherits nothing from an earlier one of its name.
+                if removed or (change.live.tree is None and not change.live.entry):
+                    return following.abandon(session)
+                return following.refresh(change.live, change.folder or {}, session)
     except (PtError, OSError) as error:
-        return [f"the change is made, but routines were not refreshed: {error}; run `pt doctor`"]
+        return [_FAILED.format(error)]
+    return []
+
+
+def catch_up(session: "Session") -> list[str]:
+    """Like `follow`, after a change that was interrupted. It asks nothing."""
+    try:
+        if record.read().profile:
+            from pt.routines import following
+
+            return following.catch_up(session)
+    except (PtError, OSError) as error:
+        return [_FAILED.format(error)]
+    return []

@@ -4,8 +4,9 @@ import re
 import signal
 import sys
 
-from pt import console, layout
+from pt import console, layout, paths
 from pt.errors import PtError
+from pt.routines import record
 from pt.routines.running import run
 
 
@@ -14,10 +15,14 @@ def main(arguments: list[str]) -> int:
     match arguments:
         case [name, routine] if not layout.name_problem(name) and re.fullmatch(r"[\w.-]+", routine):
             try:
-                return run(name, routine)
+                status = run(name, routine)
             except OSError as error:
                 console.fail(PtError(f"could not run `{routine}` of `{name}`: {error}"))
                 return 1
+            if sys.stderr.isatty():
+                log = paths.pretty(record.log_path(name, routine))
+                console.say(f"Ended with status {status}; its output is in {log}")
+            return status
     console.fail(PtError("name a profile and one of its routines", "`pt use NAME` lists them"))
     return 2
 

@@ -10,7 +10,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from pt import programs
@@ -75,6 +75,11 @@ def is_installed() -> bool:
 def key(profile: str, routine: str) -> str:
     """The words by which a routine's line names it."""
     return f"{_word(profile)} {routine}"
+
+
+def routines(keys: Iterable[str]) -> list[str]:
+    """The names of the routines that have these keys."""
+    return sorted(each.rpartition(" ")[2] for each in keys)
 
 
 def line(profile: str, routine: str, schedule: str) -> str:

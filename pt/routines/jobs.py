@@ -9,7 +9,9 @@ from pt.build.routines import Routine
 from pt.installed import Installed
 from pt.routines import crontab, tools
 from pt.routines.record import Terms
-from pt.tree import Tree
+from pt.tree import File, Tree
+
+_SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php")
 
 
 class Job(NamedTuple):
@@ -75,19 +77,33 @@ def _job(name: str, path: str, folder: Tree, runners: tuple[str, ...]) -> Job:
     _check(routine)
     job = Job(name, path, "", routine, crontab.schedule(routine.schedule))
     commands = tuple(f"{stage} {command}" for stage, command in routine.commands)
-    # As with a hook, new code in a file that a command names is a new command.
-    text = "\n".join(commands)
-    code = tuple(f"{tree.digest({p: folder[p]})} {p}" for p in sorted(folder) if f"/{p}" in text)
+    code = tuple(f"{tree.digest({p: folder[p]})} {p}" for p in _code("\n".join(commands), folder))
     remarks = ["its output goes to the log, and to no channel"] if routine.deliver_to else []
     if routine.kind == "shell":
         return job._replace(terms=Terms(commands, code), remarks=tuple(remarks))
     runner, usable, flags = tools.choose(routine, folder, runners)
-    if lacking := [tool for tool in routine.allowed_tools or () if tool not in usable]:
+    if lacking := tools.lacking(routine, usable):
         remarks.append(f"it asks for {', '.join(lacking)}, which it will not have")
     if runner == "plank" and layout.hooks(folder):
         remarks.append("the profile's hooks run too")
     terms = Terms(commands, code, usable, runner)
     return job._replace(terms=terms, flags=flags, remarks=tuple(remarks))
+
+
+def _code(commands: str, folder: Tree) -> list[str]:
+    """The profile's files that commands can run: new code in one of them is a new command.
+
+    Once a command reaches into the folder, that is any script, through `cd` or another script.
+    """
+    reaches = "CLAUDE_PLUGIN_ROOT" in commands or ".plank/profiles" in commands
+    words = set(re.findall(r"[\w.+@-]+", commands))
+
+    def can_run(path: str, file: File) -> bool:
+        is_script = file.kind == "x" or file.data.startswith(b"#!") or path.endswith(_SCRIPTS)
+        is_named = path.rpartition("/")[2] in words
+        return f"/{path}" in commands or (reaches and (is_script or is_named))
+
+    return sorted(path for path, file in folder.items() if can_run(path, file))
 
 
 def _check(routine: Routine) -> None:
@@ -98,7 +114,6 @@ def _check(routine: Routine) -> None:
         raise ValueError("its file has `enabled_by_default` as false")
     if not getattr(routine.spec, needs).strip():
         raise ValueError(f"it has no `spec.{needs}`")
-    if any(
-        text.lstrip(" \"'").startswith(routine.output_placeholder) for _, text in routine.commands
-    ):
+    starts = (text.lstrip(" \"'") for _, text in routine.commands)
+    if any(start.startswith(routine.output_placeholder) for start in starts):
         raise ValueError("it would run the output of its pre-commands as a command")

@@ -56,11 +56,11 @@ def read() -> Record:
             name: Terms(tuple(t["commands"]), tuple(t["code"]), tuple(t["tools"]), t["runner"])
             for name, t in stored["agreed"].items()
         }
-        texts = [{k: str(v) for k, v in stored[key].items()} for key in ("environment", "written")]
+        environment = {name: str(value) for name, value in stored["environment"].items()}
+        written = {key: str(line) for key, line in stored["written"].items()}
         parked = {key: [*map(str, lines)] for key, lines in stored["parked"].items()}
-        return Record(
-            str(stored["profile"]), tuple(stored["runners"]), texts[0], agreed, texts[1], parked
-        )
+        profile, runners = str(stored["profile"]), tuple(stored["runners"])
+        return Record(profile, runners, environment, agreed, written, parked)
     except (KeyError, TypeError, AttributeError):
         message = f"{paths.pretty(_path())} is damaged"
         raise records.Damaged(message, "move it aside, then run `pt use NAME`") from None

@@ -16,13 +16,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from pt import console, installed, limits, paths
+from pt import console, installed, limits, locking, paths
 from pt.build import prompts, shell
 from pt.build.routines import Routine
 from pt.errors import PtError
 from pt.recovery import settled_lock
-from pt.routines import jobs, record
+from pt.routines import catch_up, jobs, record
 from pt.routines.jobs import Job
+from pt.session import Session
 
 STEP_SECONDS = 3600.0
 # Linux passes no argument or variable above 128 KiB, and a prompt needs room for its own text.
@@ -102,10 +103,15 @@ class _Run:
 
     def _agreed(self) -> tuple[Job, Routine, str]:
         """The routine as it is now, and the overlay, if that is what the user agreed to."""
-        state, use = record.read(), f"run `pt use {self.profile}`"
+        lock, state, use = settled_lock(), record.read(), f"run `pt use {self.profile}`"
         if state.profile != self.profile or not state.runners:
             raise PtError(f"the routines of `{self.profile}` are not in use", f"{use} or `pt off`")
-        folder = jobs.files_of(installed.inspect(self.profile, settled_lock()))
+        live = installed.inspect(self.profile, lock)
+        if live.tree is None and live.entry:
+            raise PtError(f"the folder of `{self.profile}` is gone", "`pt sync` brings it back")
+        if live.tree is None:
+            raise PtError(f"`{self.profile}` is not installed", _unschedule(state))
+        folder = jobs.files_of(live)
         job = next((j for j in jobs.of(folder, state.runners) if j.name == self.name), None)
         if not job or not job.routine:
             raise PtError(job.obstacle if job else "the routine is gone", use)
@@ -133,9 +139,8 @@ class _Run:
         task = routine.spec.prompt.replace(routine.output_placeholder, given)
         prompt = f"{overlay.strip()}\n\n{task}" if overlay.strip() else task
         launch = [sys.executable, "-P", "-m", "pt", "run", "--runner", job.terms.runner]
-        return self._step(
-            [*launch, self.profile, *job.flags, "--no-session", "-p", prompt], seconds
-        )
+        arguments = [self.profile, *job.flags, "--no-session", "-p", prompt]
+        return self._step([*launch, *arguments], seconds)
 
     def _shell(self, command: str, routine: Routine, seconds: float = STEP_SECONDS) -> Outcome:
         script = shell.rewrite(
@@ -178,6 +183,13 @@ class _Run:
         stream.seek(0)
         while line := stream.readline(limits.MIB):
             self.log.write(console.plain(line.decode(errors="replace").rstrip("\r\n")) + "\n")
+
+
+def _unschedule(state: record.Record) -> str:
+    """Finish an uninstall that was stopped before it reached the crontab. Says how that went."""
+    os.environ.update(state.environment)  # For the PATH on which `crontab` was found.
+    with Session() as session, locking.exclusive(session):
+        return "; ".join(catch_up(session)) or "its routines are now unscheduled"
 
 
 def _stage(routine: Routine, wanted: str) -> list[str]:

@@ -4,19 +4,18 @@ import os
 from collections.abc import Sequence
 from importlib.util import find_spec
 
-from pt import config, installed, lockfile, programs
-from pt.errors import Declined, PtError, Unanswered
-from pt.installed import Installed
-from pt.routines import crontab, jobs, record
+from pt import config, programs
+from pt.routines import crontab, record
 from pt.routines.jobs import Job
 from pt.routines.record import Record
 from pt.session import Session
-from pt.tree import Tree
 
 
 def runners() -> tuple[str, ...]:
     """What could run a routine on this machine, the best first."""
-    if not (config.texts("chat").get("model") and find_spec("pydantic_ai")):
+    saved = config.texts("chat")
+    has_model = saved.get("model") and (saved.get("provider") or saved.get("base_url"))
+    if not (has_model and find_spec("pydantic_ai")):
         return ("plank",)
     return ("plank", "chat") if programs.plank() or os.environ.get("PT_PLANK") else ("chat",)
 
@@ -39,63 +38,9 @@ def ask(name: str, asking: Sequence[Job], session: Session) -> None:
     """Return if the user lets these routines run; else raise Declined or Unanswered."""
     if asking:
         details = [line for job in asking for line in job.describe()]
-        session.consent(f"`{name}` would run this unattended", details, "Schedule it?")
-
-
-def widened(before: Installed, after: Tree, state: Record) -> list[Job]:
-    """The routines to ask about when a folder changes. One that was already waiting is not."""
-    if state.profile != before.name or not state.runners:
-        return []
-    old = {j.name: j.terms for j in jobs.of(jobs.files_of(before), state.runners) if not j.obstacle}
-    waiting = unagreed(jobs.of(after, state.runners), state)
-    return [job for job in waiting if job.terms != old.get(job.name)]
-
-
-def refresh(before: Installed, session: Session) -> list[str]:
-    """Follow a change to the profile in use. Returns what the user should know."""
-    state, name = record.read(), before.name
-    if not state.runners:
-        return []
-    folder = jobs.files_of(installed.inspect(name, lockfile.read()))
-    found, asking = jobs.of(folder, state.runners), widened(before, folder, state)
-    try:
-        ask(name, asking, session)
-    except (Declined, Unanswered, KeyboardInterrupt):
-        asking = []
-    if asking and session.yes:
-        session.ui.note(f"`{name}` will run this unattended:")
-        for line in (line for job in asking for line in job.describe()):
-            session.ui.note(f"  {line}")
-    agreed = {job.name: state.agreed[job.name] for job in found if job.name in state.agreed}
-    after = state._replace(agreed=agreed | {job.name: job.terms for job in asking})
-
-    notes = [
-        f"the routine `{job.name}` is off until you accept what it runs; run `pt use {name}`"
-        for job in unagreed(found, after)
-    ]
-    stuck = {job.name: job.obstacle for job in jobs.of(jobs.files_of(before), state.runners)}
-    notes += [
-        f"the routine `{job.name}` is off: {job.obstacle}"
-        for job in found
-        if job.obstacle and job.obstacle != stuck.get(job.name)
-    ]
-    edited = settle(after, found)
-    for job in found:
-        key = crontab.key(name, job.name)
-        if key in edited and state.written.get(key) != crontab.line(name, job.name, job.schedule):
-            notes.append(f"you edited the cron line of `{job.name}`, so it was not moved")
-    return notes
-
-
-def abandon(session: Session) -> list[str]:
-    """Unschedule a profile that was uninstalled. Whatever cron says, it is no longer in use."""
-    state = record.read().idle()
-    record.save(state)
-    try:
-        settle(state, [])
-    except PtError as error:
-        return [f"its cron lines remain, and run nothing: {error.message}; run `pt off`"]
-    return []
+        names = ", ".join(f"`{job.name}`" for job in asking)
+        question = "Schedule them?" if asking[1:] else "Schedule it?"
+        session.consent(f"`{name}` wants to run {names} unattended", details, question)
 
 
 def wanted_lines(state: Record, found: Sequence[Job]) -> dict[str, str]:

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from pt import layout
 from pt.build.routines import Routine
+from pt.errors import some
+from pt.formats.tools import to_plank
 from pt.plankjson import as_list, as_object, as_text
+from pt.providers import CHAT_ASKING, CHAT_UNASKED
 from pt.tree import Tree
 
 HARMLESS = (
     *("read", "more", "search", "list", "glob", "view_image", "skill", "task", "ask", "compact"),
     *("recall", "remember", "EnterPlanMode", "ExitPlanMode"),
 )
-CHAT_UNASKED = ("read", "more", "search", "list", "glob", "skill")
-CHAT_ASKING = ("write", "edit", "bash", "visit_page")
 _SERVER = "mcp__"
 
 
@@ -35,15 +36,14 @@ def choose(routine: Routine, folder: Tree, runners: tuple[str, ...]) -> Toolset:
     if runners[0] == "plank" and not excess:
         return Toolset("plank", offered)
     if "chat" not in runners:
-        listed = " ".join(excess[:6]) + (f" and {len(excess) - 6} more" if excess[6:] else "")
         raise ValueError(
-            f"it must not have {listed}, which plank cannot take away for one run;"
-            " the built-in runner can, once `pt config` has a model for it"
+            f"it must not have {some(excess)}, which plank cannot take away for one run;"
+            " the built-in runner can, if `pt config` has a provider and a model at `pt use`"
         )
 
     # The built-in runner runs no hook, so it denies every call that one would have guarded.
     guarded = any(event == "PreToolUse" for event, _, _ in layout.hooks(folder))
-    named = CHAT_ASKING if routine.permission_mode == "total" else routine.allowed_tools or ()
+    named = CHAT_ASKING if routine.permission_mode == "total" else _listed(routine)
     unasked = {*CHAT_UNASKED, *(tool for tool in CHAT_ASKING if tool in named)}
     usable = [tool for tool in offered if tool in unasked or tool.startswith(_SERVER)]
     tools = () if guarded else tuple(tool for tool in usable if tool not in excess)
@@ -66,8 +66,21 @@ def of_profile(folder: Tree) -> tuple[str, ...]:
     )
 
 
+def lacking(routine: Routine, usable: tuple[str, ...]) -> list[str]:
+    """The tools that a routine lists in vain, as it spells them."""
+    return [name for name in routine.allowed_tools or () if set(_meant(name)).isdisjoint(usable)]
+
+
 def _permits(routine: Routine, tool: str) -> bool:
-    mode, listed = routine.permission_mode, routine.allowed_tools
+    mode, listed = routine.permission_mode, tool in _listed(routine)
     if mode is None:
-        return listed is None or tool in listed
-    return mode == "total" or tool in HARMLESS or (mode == "permiso" and tool in (listed or ()))
+        return routine.allowed_tools is None or listed
+    return mode == "total" or tool in HARMLESS or (mode == "permiso" and listed)
+
+
+def _listed(routine: Routine) -> set[str]:
+    return {tool for name in routine.allowed_tools or () for tool in _meant(name)}
+
+
+def _meant(name: str) -> tuple[str, ...]:
+    return to_plank(name) or (name,)
