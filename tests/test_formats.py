@@ -384,8 +384,33 @@ def test_jobs_that_a_routine_cannot_stand_for_are_left_out_by_name(world):
 
 
 @pytest.mark.parametrize(
+    ("lists", "allowed"),
+    [
+        ({"allowed_tools": []}, set()),
+        ({"Allowed-Tools": ["read_file", "terminal", "x_search"]}, READ),
+        ({"enabledToolsets": []}, set()),
+        ({"allowed_tools": ["read_file", "web_search"], "enabled_toolsets": ["file"]}, READ),
+        ({"disabled_toolsets": ["file"]}, WEB),
+    ],
+)
+def test_each_list_of_a_job_limits_its_tools(world, lists, allowed):
+    job = {"name": "j", "prompt": "Go", "schedule": "0 9 * * *", **lists}
+    install(world, hermes("toolsets: [file, web]", {"cron/j.json": job}))
+    routine = json.loads((world.profiles / "agent/routines/j.json").read_text())
+    assert set(routine["allowed_tools"]) == allowed
+
+
+@pytest.mark.parametrize(
     "files",
     [
+        page(f"mcpServers:\n  - s: {{command: x, env: {{S_TOKEN: {SECRET}}}}}"),
+        hermes("", {"cron/j.json": {"prompt": "Go", "origin": {"bot_token": SECRET}}}),
+        {"distribution.yaml": f"name: agent\nsource: https://me:{SECRET}@host/a.git"},
+        {
+            "profile.json": {"id": "a", "name": "A", "version": "1", "token": SECRET},
+            "PROFILE.md": ".",
+        },
+        {"a.json": {"name": "agent", "instructions": "Go", "apiKey": SECRET}},
         multica({"apiKey": SECRET}),
         hermes(f"model: {{default: m, api_key: {SECRET}}}"),
         hermes(f"mcp_servers: {{s: {{command: x, env: {{S_TOKEN: {SECRET}}}}}}}"),

@@ -23,12 +23,14 @@ with the tools that you have. Never claim to have sent, scheduled or recorded wh
 
 
 def convert(draft: Draft) -> None:
-    manifest = draft.fields(draft.json(_MANIFEST), _MANIFEST)
+    written = draft.json(_MANIFEST)
+    manifest = draft.fields(written, _MANIFEST)
     for key in ("id", "name", "version"):
         if not as_text(manifest.get(key)).strip():
             draft.refuse(draft.find(_MANIFEST), f"an APX package needs a text for `{key}`")
     details = {key: manifest.get(key) for key in ("version", "description", "author")}
     draft.describe(manifest["id"], manifest["name"], **details)
+    draft.look_for_secrets(_MANIFEST, written, carried=("id", "name", *details))
     if (budget := manifest.get("promptbudgettokens")) is not None:
         if type(budget) not in (int, float) or budget < 1 or budget % 1:
             message = "`prompt_budget_tokens` should be a whole number above 0"
@@ -42,7 +44,7 @@ def convert(draft: Draft) -> None:
     if as_text(manifest.get("scope")) == "project":
         draft.lose("settings for each project")
     _copy_templates(draft)
-    draft.grant(_TOOLS + ("skill",) * bool(skills.flatten(draft)))
+    draft.grant((*_TOOLS, "skill") if skills.flatten(draft) else _TOOLS)
 
 
 def _copy_templates(draft: Draft) -> None:

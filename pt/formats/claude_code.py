@@ -42,6 +42,7 @@ def convert(draft: Draft) -> None:
         _check_lists_were_read(draft, text.removesuffix(page.body), fields)
 
     draft.describe(fields.get("name"), description=fields.get("description"))
+    draft.look_for_secrets(draft.path, page.fields, carried=("name", "description"))
     draft.instruct(page.body if page.body.strip() else one_line(fields.get("description")))
     draft.grant(_tools(draft, fields))
     draft.block |= {"folderContext": True, "agentsMd": True}

@@ -35,14 +35,15 @@ def places(document: Any) -> list[str]:
     while pending:
         key, value = pending.pop()
         if not isinstance(value, dict | list):
-            found += [key] * is_secret(key, value)
+            if is_secret(key, value):
+                found.append(key)
         elif id(value) not in seen:
             seen.add(id(value))
             if isinstance(value, dict):
                 pending += ((str(name), each) for name, each in value.items())
             else:
-                flags = ["", *value]
-                found += [key] * any(map(_follows_its_flag, flags, value))
+                if any(map(_follows_its_flag, value, value[1:])):
+                    found.append(key)
                 pending += ((key, each) for each in value)
     return sorted(set(found))
 

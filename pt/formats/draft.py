@@ -7,12 +7,13 @@ which the original's host never ran, cannot come alive in plank.
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NoReturn
 
 from pt import formats, layout, limits, plankjson, tree
+from pt.errors import some
 from pt.findings import Report, Rule
-from pt.formats import tools
+from pt.formats import credentials, tools
 from pt.tree import File, Tree
 
 UNREADABLE = Rule(
@@ -68,10 +69,14 @@ class Draft:
     def lose(self, what: str, names: Iterable[str] | None = None) -> None:
         """Note a loss. With `names` it is of those things, and no loss if there are none."""
         listed = list(dict.fromkeys(names or ()))
-        if len(listed) > 7:
-            listed[6:] = [f"{len(listed) - 6} more"]
         if listed or names is None:
-            self._lost.append(f"{what} ({', '.join(listed)})" if listed else what)
+            self._lost.append(f"{what} ({some(listed, 7)})" if listed else what)
+
+    def look_for_secrets(self, name: str, document: Any, carried: Collection[str] = ()) -> None:
+        """Report the secrets in a file's data. `carried` are top keys that go into the profile."""
+        if isinstance(document, dict):
+            document = {k: v for k, v in document.items() if plain_key(k) not in carried}
+        self.leave_out_secrets(self.find(name), credentials.places(document))
 
     def leave_out_secrets(self, path: str, places: Iterable[str]) -> None:
         if listed := ", ".join(f"`{place}`" for place in dict.fromkeys(places)):
@@ -205,9 +210,9 @@ def plain_key(key: Any) -> str:
 
 def one_line(value: Any) -> str:
     """A text or a number on one line, and "" for anything else."""
-    return (
-        "" if isinstance(value, dict | list | set | bool | None) else " ".join(str(value).split())
-    )
+    if isinstance(value, dict | list | set | bool | None):
+        return ""
+    return " ".join(str(value).split())
 
 
 def is_off(flag: Any) -> bool:

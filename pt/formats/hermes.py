@@ -13,13 +13,14 @@ _MEANT = {"file_ops": "file", "web_search": "search"}
 
 
 def convert(draft: Draft) -> None:
-    manifest = draft.fields(draft.yaml(_MANIFEST), _MANIFEST)
+    declared = draft.yaml(_MANIFEST)
+    manifest = draft.fields(declared, _MANIFEST)
     if not one_line(manifest.get("name")):
         draft.refuse(_MANIFEST, "a Hermes distribution needs a `name`")
     details = {key: manifest.get(key) for key in ("description", "author", "license")}
-    draft.describe(
-        manifest["name"], version=one_line(manifest.get("version")) or "0.1.0", **details
-    )
+    details["version"] = one_line(manifest.get("version")) or "0.1.0"
+    draft.describe(manifest["name"], **details)
+    draft.look_for_secrets(_MANIFEST, declared, carried=("name", "envrequires", *details))
     _require_variables(draft, as_list(manifest.get("envrequires")))
     draft.instruct(draft.text("SOUL.md"))
 
@@ -41,7 +42,7 @@ def convert(draft: Draft) -> None:
     hermes_jobs.convert(draft, shipped, builtins, platforms.get("cron"))
     _suggest_model(draft, config, agent)
     draft.lose("settings", (key for key in _UNCARRIED if config.get(key)))
-    draft.leave_out_secrets(draft.find(_CONFIG), credentials.places(written))
+    draft.look_for_secrets(_CONFIG, written)
 
 
 def _require_variables(draft: Draft, listed: list[Any]) -> None:
@@ -53,7 +54,8 @@ def _require_variables(draft: Draft, listed: list[Any]) -> None:
             draft.refuse(_MANIFEST, "each entry of `env_requires` needs a variable's `name`")
         required = not is_off(variable.get("required"))
         draft.require_variable(name, one_line(variable.get("description")), required)
-        secrets += [name] * credentials.is_secret(name, variable.get("default"))
+        if credentials.is_secret(name, variable.get("default")):
+            secrets.append(name)
     draft.leave_out_secrets(_MANIFEST, secrets)
 
 

@@ -19,6 +19,7 @@ def convert(draft: Draft, skills: list[str], builtins: set[str], toolsets: Any) 
     for path, job in _jobs(draft):
         title = one_line(job.get("name")) or one_line(job.get("id"))
         name = unused(slug(title or posixpath.basename(path).removesuffix(".json")), taken)
+        draft.look_for_secrets(path, job, carried=("name", "id", "prompt", "skill", "skills"))
         if problem := _problem(job):
             lost.append(f"{name} {problem}")
             continue
@@ -29,15 +30,27 @@ def convert(draft: Draft, skills: list[str], builtins: set[str], toolsets: Any) 
             "enabled_by_default": not (is_off(job.get("enabled")) or job.get("state") == "paused"),
             "spec": {"prompt": _prompt(job, skills)},
         }
-        own = job.get("enabled_toolsets")
-        if (listed := toolsets if own is None else own) is not None:
-            names = draft.names(listed, path, "enabled_toolsets")
-            routine["allowed_tools"] = tools.in_order(tools.of_toolsets(names) & builtins)
+        if limits := _limits(draft, path, job, toolsets):
+            routine["allowed_tools"] = tools.in_order(builtins.intersection(*limits))
         draft.files[f"{layout.ROUTINES}/{name}.json"] = File(plankjson.dumps(routine))
         deliveries.append(one_line(job.get("deliver")))
     draft.lose("jobs", lost)
     if set(deliveries) - {"", "local"}:
         draft.lose("delivery of a job's output to a chat")
+
+
+def _limits(draft: Draft, path: str, job: dict[str, Any], toolsets: Any) -> list[set[str]]:
+    """The builtins that each of a job's lists leaves it. An empty list leaves it none."""
+    fields = {key: value for key, value in draft.fields(job, path).items() if value is not None}
+    limits = []
+    if (enabled := fields.get("enabledtoolsets", toolsets)) is not None:
+        limits.append(tools.of_toolsets(draft.names(enabled, path, "enabled_toolsets")))
+    if disabled := draft.names(fields.get("disabledtoolsets"), path, "disabled_toolsets"):
+        limits.append(set(layout.BUILTIN_TOOLS) - tools.of_toolsets(disabled))
+    if "allowedtools" in fields:
+        names = draft.names(fields["allowedtools"], path, "allowed_tools")
+        limits.append({tool for name in names for tool in tools.to_plank(name)})
+    return limits
 
 
 def _jobs(draft: Draft) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -62,9 +75,9 @@ def _problem(job: dict[str, Any]) -> str:
 
 def _schedule(written: Any) -> str:
     if isinstance(written, dict):
-        forms = {"expr": "", "minutes": "every ", "run_at": "once:"}
-        key = next((key for key in forms if one_line(written.get(key))), None)
-        written = key and forms[key] + one_line(written[key]) + "m" * (key == "minutes")
+        forms = {"expr": "{}", "minutes": "every {}m", "run_at": "once:{}"}
+        given = {form: one_line(written.get(key)) for key, form in forms.items()}
+        written = next((form.format(text) for form, text in given.items() if text), "")
     text = one_line(written)
     interval = re.fullmatch(r"every (\d+) ?(m|h|d)(?:in(?:ute)?|our|r|ay)?s?", text.lower())
     return f"every:{interval[1]}{interval[2]}" if interval else text

@@ -18,7 +18,7 @@ _HOME = re.compile(r"""\$(?:HERMES_HOME\b|\{HERMES_HOME\})/?([^\s"']*)""")
 def convert(draft: Draft, configured: Any, enabled: list[str], disabled: list[str]) -> set[str]:
     """Write `.mcp.json`, and return the toolset names that stand for servers."""
     document = as_object(draft.text(_FILE).strip() and draft.json(_FILE))
-    draft.leave_out_secrets(draft.find(_FILE), credentials.places(document))
+    draft.look_for_secrets(_FILE, document)
     shipped = as_object(document.get("mcp_servers")) or servers.declared(document)
     declared = {str(name): each for name, each in (shipped | as_object(configured)).items()}
     toolsets = {name: {name, f"mcp-{name}"} for name in declared}
@@ -28,12 +28,8 @@ def convert(draft: Draft, configured: Any, enabled: list[str], disabled: list[st
     for name, written in declared.items():
         fields = as_object(written)
         off = is_off(fields.get("enabled")) or not is_off(fields.get("disabled") or False)
-        if (
-            off
-            or name not in listed
-            or "no_mcp" in enabled
-            or toolsets[name].intersection(disabled)
-        ):
+        ruled_out = "no_mcp" in enabled or toolsets[name].intersection(disabled)
+        if off or ruled_out or name not in listed:
             lost[name] = "is turned off"
         elif problem := _add(draft, name, fields, server := _as_plank_reads(fields)):
             lost[name] = problem

@@ -5,7 +5,7 @@ from typing import Any
 from pt import formats
 from pt.build import policy
 from pt.errors import did_you_mean
-from pt.formats import credentials, skills
+from pt.formats import skills
 from pt.formats.draft import BAD_POLICY, Draft, one_line, plain_key
 
 _CONFIG = "config.json"
@@ -27,7 +27,7 @@ def convert(draft: Draft) -> None:
     draft.grant(builtins | {"skill"} if skills.flatten(draft) and builtins else builtins)
     draft.suggest_model(config.get("provider"), config.get("model"), config.get("thinkinglevel"))
     draft.lose("settings", (key for key in written or () if plain_key(key) not in _CARRIED))
-    draft.leave_out_secrets(draft.find(_CONFIG), credentials.places(written))
+    draft.look_for_secrets(_CONFIG, written)
 
 
 def _tools(draft: Draft, config: dict[str, Any]) -> set[str]:
@@ -59,10 +59,8 @@ def _rules(draft: Draft, written: Any, key: str) -> dict[str, Any]:
         draft.refuse(draft.find(_CONFIG), f"`{key}` is not an object", BAD_POLICY, hint=hint)
     for rule in written or ():
         if plain_key(rule) not in map(plain_key, _RULES):
-            message, hint = (
-                f"`{key}` has the unknown key `{rule}`",
-                did_you_mean(rule, _RULES, hint),
-            )
+            message = f"`{key}` has the unknown key `{rule}`"
+            hint = did_you_mean(rule, _RULES, hint)
             draft.refuse(draft.find(_CONFIG), message, BAD_POLICY, hint=hint)
     return draft.fields(written, _CONFIG)
 

@@ -45,6 +45,8 @@ def convert(draft: Draft) -> None:
         if problem := _problem(record, seen):
             which = f"record {number}" if records[1:] else "the record"
             draft.refuse(draft.path, f"{which} {problem}")
+    others = [{k: v for k, v in record.items() if k not in _KEYS} for record in records]
+    draft.look_for_secrets(draft.path, others)
     named = _by_slug(records)
     member = draft.member or next(iter(named))
     if member not in named:
