@@ -14,7 +14,7 @@ KEY_VARIABLES = ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "ANTHROPIC_API_KEY", "ANT
 _OFFICIAL = {"OPENAI": "https://api.openai.com/v1", "ANTHROPIC": "https://api.anthropic.com"}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Endpoint:
     provider: str
     model: str
@@ -34,7 +34,7 @@ class Endpoint:
     @property
     def usual(self) -> bool:
         """Whether this is the server that the provider's variables are meant for."""
-        return _is_usual(self.vendor, self.base_url)
+        return _origin(self.base_url) == _origin(_usual_url(self.vendor))
 
     @property
     def host(self) -> str:
@@ -57,20 +57,21 @@ def choose(wanted: Options, earlier: dict[str, str], suggested: SuggestedModel) 
             named = {key: value or defaults.get(key, "") for key, value in named.items()}
     provider = named["provider"] or ("openai" if named["base_url"] else "")
     vendor = _vendor(provider)
-    model = named["model"] or suggested.model * (_vendor(suggested.provider) in ("", vendor))
+    fits = _vendor(suggested.provider) in ("", vendor)
+    model = named["model"] or (suggested.model if fits else "")
     if not provider or not model:
         raise _no_model(wanted.profile, provider, suggested)
     base_url = checked_url(named["base_url"] or _usual_url(vendor))
-    inherited = os.environ.get(f"{vendor}_API_KEY", "").strip()
-    key = wanted.api_key or (inherited if _is_usual(vendor, base_url) else "")
     thinking = suggested.thinking.strip().lower() if suggested.model in ("", model) else ""
-    chosen = Endpoint(provider, model, base_url, key, thinking)
-    if chosen.official and not key:
+    chosen = Endpoint(provider, model, base_url, wanted.api_key, thinking)
+    if chosen.usual and not chosen.key:
+        chosen.key = os.environ.get(f"{vendor}_API_KEY", "").strip()
+    if chosen.official and not chosen.key:
         raise PtError(
             f"there is no API key for {chosen.host}",
             f"set {vendor}_API_KEY, pass `--api-key KEY`, or name a server with `--base-url URL`",
         )
-    if not (key.isascii() and key.isprintable()):
+    if not (chosen.key.isascii() and chosen.key.isprintable()):
         raise UsageError("the API key holds a character that no key has", "copy it again")
     return chosen
 
@@ -94,10 +95,6 @@ def _usual_url(vendor: str) -> str:
     return os.environ.get(f"{vendor}_BASE_URL", "").strip() or _OFFICIAL[vendor]
 
 
-def _is_usual(vendor: str, url: str) -> bool:
-    return _origin(url) == _origin(_usual_url(vendor))
-
-
 def _origin(url: str) -> list[str]:
     return url.lower().split("/")[:3]
 
@@ -115,9 +112,8 @@ def _no_model(name: str, provider: str, suggested: SuggestedModel) -> PtError:
         f"  pt run {name} --provider openai --base-url URL --model NAME",
     ]
     if suggested.model:
-        details.append(
-            f"Its author suggests {suggested.provider or 'the model'} {suggested.model}."
-        )
+        whose = suggested.provider or "the model"
+        details.append(f"Its author suggests {whose} {suggested.model}.")
     return PtError(
         f"there is no model to run `{name}` with",
         "to save them: pt config --set provider=openai --set model=NAME --set base_url=URL",

@@ -12,14 +12,9 @@ from pt import paths
 from pt.chat.screen import Screen
 from pt.chat.snapshot import Snapshot
 from pt.chat.tools import locate
+from pt.providers import CHAT_ASKING
 
 _READERS = ("read", "list", "glob", "search")
-_ASKING = {
-    "write": "write this file",
-    "edit": "edit this file",
-    "bash": "run this command",
-    "visit_page": "fetch this page",
-}
 
 
 @dataclass
@@ -46,7 +41,7 @@ class Gate(WrapperToolset[None]):
 
     async def _clear(self, name: str, arguments: dict[str, Any]) -> None:
         """Return if the call may go ahead."""
-        action = _ASKING.get(name) or (f"call `{name}`" if self.profile.guarded else "")
+        action = CHAT_ASKING.get(name) or (f"call `{name}`" if self.profile.guarded else "")
         if name in (*_READERS, "write", "edit"):
             place = locate(arguments.get("path", "."))
             near = _at_hand(place, Path.cwd())
@@ -58,9 +53,8 @@ class Gate(WrapperToolset[None]):
         if not action or name in self.approved:
             return
         if not self.screen.interactive:
-            self.screen.warn(
-                f"`{name}` was denied; to let it {action}, pass `--tools-allow {name}`"
-            )
+            hint = f"to let it {action}, pass `--tools-allow {name}`"
+            self.screen.warn(f"`{name}` was denied; {hint}")
             raise ToolFailed("Denied: this needs the user's consent, and nobody is there to ask.")
         question = f"Let {self.profile.title} {action}?"
         answer = await self.screen.confirm(question, arguments, always=not self.profile.guarded)

@@ -1,24 +1,19 @@
 """The model client, and its failures in plain words."""
 
 import os
+from typing import get_args
 
 import httpx2
 from pydantic_ai import exceptions
 from pydantic_ai.models import Model
-from pydantic_ai.settings import ModelSettings, ThinkingLevel
+from pydantic_ai.settings import ModelSettings, ThinkingEffort, ThinkingLevel
 
 from pt.chat.endpoint import Endpoint
 from pt.errors import PtError
 from pt.plankjson import as_object, as_text
 
-_THINKING: dict[str, ThinkingLevel] = {
-    "none": False,
-    "off": False,
-    "minimal": "minimal",
-    "low": "low",
-    "medium": "medium",
-    "high": "high",
-}
+_LEVELS: dict[str, ThinkingLevel] = {each: each for each in get_args(ThinkingEffort)}
+_LEVELS |= {"none": False, "off": False}
 
 
 def client() -> httpx2.AsyncClient:
@@ -33,8 +28,8 @@ def connect(target: Endpoint, http: httpx2.AsyncClient) -> Model:
         for name in [name for name in os.environ if name.startswith(f"{target.vendor}_")]:
             del os.environ[name]
     key, url, settings = target.key or "none", target.base_url, ModelSettings()
-    if target.thinking in _THINKING:
-        settings["thinking"] = _THINKING[target.thinking]
+    if target.thinking in _LEVELS:
+        settings["thinking"] = _LEVELS[target.thinking]
     if target.provider == "anthropic":
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider
@@ -78,9 +73,8 @@ def explain(error: Exception, target: Endpoint) -> PtError:
             hint = "try again, or with another `--model`"
         case _:
             message = f"{host} gave no usable answer" + (f" (HTTP {status})" if status else "")
-            hint = (
-                "try again" if status >= 500 else "check `--model`, `--provider` and `--base-url`"
-            )
+            check = "check `--model`, `--provider` and `--base-url`"
+            hint = "try again" if status >= 500 else check
     said = said.replace(target.key, "***") if len(target.key) > 3 else said
     return PtError(message, hint, [" ".join(said.split())[:300]] if said else [])
 

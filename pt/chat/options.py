@@ -33,9 +33,7 @@ class Options:
     resume: str | None
 
 
-@click.command(
-    context_settings={"ignore_unknown_options": True, "help_option_names": ["-h", "--help"]}
-)
+@click.command(context_settings={"ignore_unknown_options": True})
 @click.option(
     "--provider",
     type=click.Choice(PROVIDERS, case_sensitive=False),
@@ -54,6 +52,7 @@ class Options:
 )
 @click.option("--tools-deny", multiple=True, metavar="TOOL", help="Take a tool away.")
 @click.option("--tools-allow", multiple=True, metavar="TOOL", help="Run a tool without asking.")
+@click.help_option("-h", "--help")
 @click.argument("rest", nargs=-1, type=click.UNPROCESSED, metavar="[/resume [ID]]")
 def _command(**flags: Any) -> dict[str, Any]:
     """Talk to a profile through any model server, without plank."""

@@ -10,13 +10,11 @@ from pydantic import BaseModel, Field
 from index_schema.manifest import Manifest, Profile, SuggestedModel
 from pt import console, frontmatter, layout, limits, paths, tree
 from pt.chat.options import Options
-from pt.errors import InvalidPackage, NotFound
+from pt.errors import InvalidPackage, NotFound, some
 from pt.plankjson import as_text
+from pt.providers import CHAT_ASKING, CHAT_UNASKED
 
-TOOLS = (
-    *("read", "more", "list", "glob", "search", "write", "edit", "bash", "visit_page", "ask"),
-    "skill",
-)
+TOOLS = (*CHAT_UNASKED, *CHAT_ASKING, "ask")
 
 
 class Skill(BaseModel):
@@ -110,11 +108,10 @@ def _validate(name: str) -> str:
 
 def _verbs(block: Profile) -> dict[str, list[str]]:
     own = block.verbs or block.additional_verbs or []
+    by_moment = {str(k): v for k, v in own.items()} if isinstance(own, dict) else {}
     verbs = {}
     for moment, usual in (("thinking", "Thinking"), ("generating", "Writing"), ("tool", "Working")):
-        words = (
-            next((v for k, v in own.items() if k == moment), []) if isinstance(own, dict) else own
-        )
+        words = by_moment.get(moment, []) if isinstance(own, dict) else own
         verbs[moment] = words if words and block.verbs else [*words, usual]
     return verbs
 
@@ -180,6 +177,4 @@ def _plank_only(files: tree.Tree, manifest: Manifest, allowed: list[str]) -> lis
         "hooks": layout.hooks(files),
     }
     tools = [f"`{tool}`" for tool in allowed if tool not in TOOLS]
-    if len(tools) > 4:
-        tools[3:] = [f"{len(tools) - 3} more tools"]
-    return [feature for feature, used in features.items() if used] + tools
+    return [what for what, used in (features | {some(tools, 4): tools}).items() if used]

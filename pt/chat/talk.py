@@ -87,21 +87,21 @@ class Talk:
                 print(f"Resume it later with:  {console.plain(command)}", file=sys.stderr)
 
     async def _converse(self, agent: Agent[None, str], terminal: "Terminal") -> None:
-        skills = {
-            f"/{self.profile.name}:{n}": s.description for n, s in self.profile.skills.items()
-        }
-        commands = _COMMANDS | skills
+        own = f"/{self.profile.name}:"
+        commands = _COMMANDS | {own + n: s.description for n, s in self.profile.skills.items()}
         if self.conversation.messages:
             terminal.recall(self.history)
         while (line := await terminal.read(list(commands))) not in (None, "/exit", "/quit"):
             if not line:
                 continue
+            word = line.split()[0]
+            is_command = word.startswith(own) or (line[0] == "/" and line[1:].isalpha())
             if line == "/help":
                 terminal.help(commands)
             elif line == "/retry" and not self._unanswered():
                 terminal.note("There is nothing to retry.")
-            elif line[0] == "/" and line[1:].isalpha() and line not in commands:
-                terminal.note(f"No such command; {did_you_mean(line, commands, 'try /help')}")
+            elif is_command and word not in commands:
+                terminal.note(f"No such command; {did_you_mean(word, commands, 'try /help')}")
             else:
                 turn = asyncio.create_task(self._turn(agent, None if line == "/retry" else line))
                 self._stop_on(turn, signal.SIGINT)

@@ -39,7 +39,9 @@ class Terminal(Screen):
         self.console = Console(markup=False, highlight=False, emoji=False)
         accent = profile.accent or "2"
         self.accent = accent if accent.startswith("#") else f"color({int(accent)})"
-        self.editor: PromptSession[str] = PromptSession(interrupt_exception=_Interrupt)
+        self.editor: PromptSession[str] = PromptSession(
+            interrupt_exception=_Interrupt, complete_while_typing=False, reserve_space_for_menu=0
+        )
         self.spinner = Spinner("dots", style=self.accent)
         self.live = Live()
         self.pending = self.moment = ""
@@ -78,16 +80,10 @@ class Terminal(Screen):
     async def read(self, commands: list[str]) -> str | None:
         """The user's next message; None when they leave."""
         self.console.rule(style=self.accent)
-        completer = WordCompleter(list(map(plain, commands)), sentence=True)
+        self.editor.completer = WordCompleter(list(map(plain, commands)), sentence=True)
         while True:
             try:
-                line = await self.editor.prompt_async(
-                    "> ",
-                    completer=completer,
-                    complete_while_typing=False,
-                    reserve_space_for_menu=0,
-                    handle_sigint=False,
-                )
+                line = await self.editor.prompt_async("> ", handle_sigint=False)
                 return line.strip().encode(errors="replace").decode()
             except _Interrupt:
                 self.note("Ctrl-D or /exit leaves.")
@@ -116,9 +112,8 @@ class Terminal(Screen):
     def call(self, tool: str, arguments: dict[str, Any]) -> None:
         self._flush()
         self._status("tool")
-        self._line(
-            Text.assemble(("• ", self.accent), tool, " ", (plain(summary(arguments)), "dim"))
-        )
+        given = plain(summary(arguments))
+        self._line(Text.assemble(("• ", self.accent), tool, " ", (given, "dim")))
 
     def returned(self, failure: str = "") -> None:
         if failure:
@@ -134,11 +129,9 @@ class Terminal(Screen):
             text = plain_lines(as_shown(value))
             text = "\n    " + text.replace("\n", "\n    ") if "\n" in text else " " + text
             self.console.print(Text.assemble((f"  {plain(key)}:", "dim"), text), soft_wrap=True)
-        answers = {"y": "yes", "yes": "yes"} | (
-            {"a": "always", "always": "always"} if always else {}
-        )
+        offered = ("yes", "always") if always else ("yes",)
         reply = await self._question(f"{question} [y/N{'/always' if always else ''}] ")
-        return answers.get(reply.lower(), "no")
+        return next((word for word in offered if reply.lower() in (word, word[0])), "no")
 
     async def ask(self, question: str, choices: list[str]) -> str:
         self.console.print(plain_lines(question), style="bold")
@@ -201,9 +194,8 @@ class Terminal(Screen):
 def _unechoed() -> Iterator[None]:
     """Keys typed during a turn would push the status line about. They wait for the next prompt."""
     before = termios.tcgetattr(sys.stdin)
-    termios.tcsetattr(
-        sys.stdin, termios.TCSANOW, [*before[:3], before[3] & ~termios.ECHO, *before[4:]]
-    )
+    silent = [*before[:3], before[3] & ~termios.ECHO, *before[4:]]
+    termios.tcsetattr(sys.stdin, termios.TCSANOW, silent)
     try:
         yield
     finally:

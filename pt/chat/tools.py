@@ -43,15 +43,14 @@ class Builtins:
         self.unread = ""
 
     def offered(self) -> list[Tool[None]]:
-        methods = {
-            name: getattr(self, "listing" if name == "list" else name) for name in self.names
-        }
-        tools: list[Tool[None]] = [Tool(call, name=name) for name, call in methods.items()]
-        for tool in tools:
-            if tool.name == "skill":
-                listed = (f"- {name}: {s.description}" for name, s in self.profile.skills.items())
-                tool.description = "\n".join([tool.description or "", *listed])
-        return tools
+        return [self._tool(name) for name in self.names]
+
+    def _tool(self, name: str) -> Tool[None]:
+        tool: Tool[None] = Tool(getattr(self, "listing" if name == "list" else name), name=name)
+        if name == "skill":
+            listed = (f"\n- {key}: {each.description}" for key, each in self.profile.skills.items())
+            tool.description = f"{tool.description}{''.join(listed)}"
+        return tool
 
     async def read(self, path: str, start_line: int | None = None) -> str:
         """Read a text file, from a line on."""
@@ -94,10 +93,7 @@ class Builtins:
 
     async def write(self, path: str, content: str) -> str:
         """Create a file, or replace all of it."""
-        target = locate(path)
-        if target.exists():
-            _check_writable(target)
-        files.replace(target, content.encode())
+        _replace(locate(path), content.encode())
         return f"Wrote {path}"
 
     async def edit(self, path: str, old: str, new: str) -> str:
@@ -108,8 +104,7 @@ class Builtins:
             change = [text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in change]
         if not old or data.count(change[0]) != 1:
             raise ToolFailed(f"`old` must occur once in {path}, not {data.count(change[0])} times")
-        _check_writable(target)
-        files.replace(target, data.replace(change[0], change[1]))
+        _replace(target, data.replace(change[0], change[1]))
         return f"Edited {path}"
 
     async def bash(self, command: str, timeout_seconds: int | None = None) -> str:
@@ -199,10 +194,11 @@ def _content(file: Path) -> bytes:
     return file.read_bytes()
 
 
-def _check_writable(file: Path) -> None:
+def _replace(file: Path, data: bytes) -> None:
     """A rename would replace a device or a read-only file, which writing to it would not."""
-    if not file.is_file() or not os.access(file, os.W_OK):
+    if file.exists() and not (file.is_file() and os.access(file, os.W_OK)):
         raise ToolFailed(f"{file} is not a file that may be written")
+    files.replace(file, data)
 
 
 def _plainly_local(host: str) -> bool:

@@ -41,7 +41,7 @@ def test_a_malformed_tool_list_offers_nothing(chat, written):
 def test_with_no_list_the_token_decides_between_all_tools_and_none(chat):
     manifest = {builders.MANIFEST: {"profile": {"systemPrompt": "prompt.md"}}}
     chat.place(files=manifest)
-    assert "`google_search`, 13 more tools." in chat.run().err
+    assert "`view_image` and 12 more." in chat.run().err
     assert set(chat.offered()) == set(TOOLS) - {"skill"}
     chat.place(files=manifest, prompt="Just talk.")
     chat.run()
@@ -128,7 +128,7 @@ def test_a_failing_tool_tells_the_model_and_the_turn_goes_on(use, world):
         "not UTF-8 text": call("read", path="image"),
         "not a regular file": call("read", path="folder"),
         "limit of 16 MiB": call("read", path="huge"),
-        "null byte": call("read", path="a\0"),
+        "embedded null": call("read", path="a\0"),
         "not 2 times": call("edit", path="twice", old="a", new="b"),
         "may be written": call("write", path="folder", content=""),
         "Nobody is there": call("ask", question="Well?"),
