@@ -7,6 +7,13 @@ from pydantic.alias_generators import to_camel
 
 Pointer = tuple[str | int, ...]
 Text = Annotated[str, StringConstraints(pattern=r"\S")]
+SHAPES: dict[str, str] = {}
+
+
+def shaped(pattern: str, meaning: str) -> StringConstraints:
+    """Text that must match a pattern, and the words for it in a message."""
+    SHAPES[pattern] = meaning
+    return StringConstraints(pattern=pattern)
 
 
 class Model(BaseModel):
@@ -44,6 +51,8 @@ def problems(error: ValidationError, data: Any) -> list[Problem]:
             reason = "should be an object"
         elif each["type"] == "string_pattern_mismatch" and each["ctx"]["pattern"] == r"\S":
             reason = "should not be blank"
+        elif each["type"] == "string_pattern_mismatch" and each["ctx"]["pattern"] in SHAPES:
+            reason = f"should be {SHAPES[each['ctx']['pattern']]}"
         else:
             reason = each["msg"].removeprefix("Value error, ")
             reason = "should" + reason.partition(" should")[2] if " should" in reason else reason

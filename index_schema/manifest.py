@@ -4,9 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
-from index_schema.base import Model, Problem, Text, salvage
+from index_schema.base import Model, Problem, Text, salvage, shaped
 
-Colour = Annotated[str, Field(pattern=r"^(#[0-9a-fA-F]{6}|25[0-5]|2[0-4]\d|[01]?\d?\d|)$")]
+Colour = Annotated[
+    str, shaped(r"^(#[0-9a-fA-F]{6}|25[0-5]|2[0-4]\d|[01]?\d?\d|)$", '"#rrggbb", or "0" to "255"')
+]
 Scale = Annotated[float, Field(ge=-100, le=100)]
 Moment = Literal["thinking", "generating", "tool", "prefill", "fun"]
 
@@ -66,7 +68,9 @@ class Profile(Model):
     settings: dict[str, Any] = Field(default_factory=dict)
     folder_context: bool = False
     agents_md: bool = False
-    recommended_model: Annotated[str, Field(pattern=r"^[a-z0-9-]+$")] | None = None
+    recommended_model: (
+        Annotated[str, shaped(r"^[a-z0-9-]+$", "lower-case letters, digits and `-`")] | None
+    ) = None
     steering: Steering | None = None
     verbs: Verbs | None = None
     additional_verbs: Verbs | None = None

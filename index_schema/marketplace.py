@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
-from index_schema.base import Model, Text
+from index_schema.base import Model, Text, shaped
 from index_schema.manifest import DependencyForm
 
-Sha256 = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")]
+Sha256 = Annotated[str, shaped(r"^[0-9a-fA-F]{64}$", "64 hex digits")]
 
 
 class GitSource(Model):
@@ -18,7 +18,7 @@ class GitSource(Model):
     url: str = ""
     path: str = ""
     ref: str = ""
-    sha: Annotated[str, Field(pattern=r"^([0-9a-fA-F]{40})?$")] = ""
+    sha: Annotated[str, shaped(r"^([0-9a-fA-F]{40})?$", "a full commit id")] = ""
 
 
 class ArchiveSource(Model):
@@ -56,7 +56,7 @@ Source = Annotated[
 class Listing(Model):
     """An entry. It may also hold any field of a manifest, and stands in for a missing one."""
 
-    name: Annotated[str, Field(pattern=r"^\S+$")]
+    name: Annotated[str, shaped(r"^\S+$", "a word with no spaces")]
     source: Source
     version: str = ""
     description: str = ""

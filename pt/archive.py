@@ -45,11 +45,10 @@ def read(path: Path, label: str) -> Tree:
     with path.open("rb") as stream:
         start = stream.read(512)
     try:
-        return (
-            _zip(path, label)
-            if start.startswith(b"PK") and b"ustar" not in start
-            else _tar(path, label)
-        )
+        if start.startswith(b"PK") and b"ustar" not in start:
+            return _zip(path, label)
+        with gzip.open(path) if start.startswith(b"\x1f\x8b") else path.open("rb") as plain:
+            return _tar(_Headers(plain, label), label)
     except _BROKEN + _UNSUPPORTED as error:
         if start.lstrip().startswith(b"<"):
             hint = "use the address of the file itself, not of a page about it"
@@ -58,14 +57,36 @@ def read(path: Path, label: str) -> Tree:
         raise InvalidPackage(f"{label} is not an archive, or is damaged: {reason}", _HINT) from None
 
 
-def _tar(path: Path, label: str) -> Tree:
+class _Headers(io.RawIOBase):
+    """tarfile reads an extended header whole, at whatever size it claims. This stream refuses."""
+
+    def __init__(self, stream: io.BufferedIOBase, label: str) -> None:
+        self._stream, self._label = stream, label
+        self.guarding = True
+
+    def read(self, size: int = -1) -> bytes:
+        if self.guarding and size > limits.MIB:
+            raise tarfile.ReadError("a header is too long")
+        # Half of the room is for headers and padding.
+        limits.PACKAGE.check(self.tell() // 2, self._label)
+        return self._stream.read(size)
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._stream.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._stream.tell()
+
+
+def _tar(plain: _Headers, label: str) -> Tree:
     tree: Tree = {}
-    with tarfile.open(path) as packed:
+    with tarfile.open(fileobj=plain, mode="r:") as packed:
         size = files = 0
         for members, member in enumerate(packed):
             size, files = size + max(member.size, 0), files + (not member.isdir())
             _check_totals(size, max(files, members // 2), label)
         _check_end(packed)
+        plain.guarding = False
         for member in packed:
             name = _name(member.name, label)
             if member.issym():

@@ -112,7 +112,7 @@ def hidden(name: str) -> PtError | None:
     for root in (Path(".plank/plugins").absolute(), home / "dev", home / "claude"):
         for folder in sorted(root.iterdir()) if root.is_dir() else ():
             own_name = as_text(layout.manifest_in(folder).get("name")) or folder.name
-            if folder.is_dir() and name in (own_name, folder.name):
+            if name == own_name and folder.is_dir() and any(folder.iterdir()):
                 message = f"the plugin at {paths.pretty(folder)} hides the profile `{name}`"
                 hint = (
                     "move that plugin away, or install the profile under another name with `--as`"

@@ -38,6 +38,10 @@ class InvalidPackage(PtError):
     """A package breaks a rule or a limit."""
 
 
+class TooMuchOutput(PtError):
+    """A program printed more than its caller would take."""
+
+
 class Unanswered(PtError):
     """A question came up with nobody to answer it. The hint names the flag that does."""
 

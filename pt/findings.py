@@ -82,4 +82,4 @@ class Report:
         if len(errors) == 1:
             raise InvalidPackage(f"{subject}: {errors[0]}", errors[0].mend)
         if errors:
-            raise InvalidPackage(f"{subject}:", errors[0].mend, map(str, errors))
+            raise InvalidPackage(f"{subject}:", errors[0].mend, map(str, errors[:50]))

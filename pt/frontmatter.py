@@ -40,6 +40,8 @@ def load_yaml(text: str) -> Any:
         raise
     except (yaml.YAMLError, ValueError) as error:
         raise YamlError(str(error).partition("\n")[0]) from None
+    except (LookupError, AttributeError, TypeError, ArithmeticError):  # PyYAML's own constructors.
+        raise YamlError("a value does not fit its tag") from None
 
 
 def parse(data: bytes) -> Page:

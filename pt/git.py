@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -44,10 +45,12 @@ def run(
     stdin: bytes = b"",
     remote: Spec | None = None,
     watch: Callable[[], None] = lambda: None,
+    most: int = sys.maxsize,
 ) -> bytes:
     """Run git and return its output. `remote` marks a command that talks to that source.
 
-    `watch` is called now and then while git works, and may raise to stop it.
+    `watch` is called now and then while git works, and may raise to stop it. More output than
+    `most` raises TooMuchOutput.
     """
     from pt import git_process
 
@@ -68,7 +71,7 @@ def run(
         is_ssh = remote and not remote.is_local and not remote.location.startswith("http")
         with session.ssh_connections if is_ssh else session.connections:
             return git_process.call(
-                [*start, *helper, *args], env, stdin, session, remote, watch, prompt
+                [*start, *helper, *args], env, stdin, session, remote, watch, most, prompt
             )
 
     status, output, said = attempt()

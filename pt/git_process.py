@@ -8,8 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from pt import limits
-from pt.errors import PtError, Unreachable
+from pt.errors import PtError, TooMuchOutput, Unreachable
 from pt.session import Session
 from pt.spec import Spec
 
@@ -23,7 +22,8 @@ def call(
     session: Session,
     remote: Spec | None,
     watch: Callable[[], None],
-    prompt: bool = False,
+    most: int,
+    prompt: bool,
 ) -> tuple[int, bytes, str]:
     """Unless it may prompt, git gets no terminal, and a process group that can be killed whole."""
     stall = {
@@ -54,7 +54,9 @@ def call(
                 raise PtError("interrupted")
             if remote:
                 session.waiting.set()
-            output, said = _converse(process, stdin, session, None if prompt else remote, watch)
+            output, said = _converse(
+                process, stdin, session, None if prompt else remote, watch, most
+            )
         except BaseException:
             stop()
             raise
@@ -69,6 +71,7 @@ def _converse(
     session: Session,
     remote: Spec | None,
     watch: Callable[[], None],
+    most: int,
 ) -> tuple[bytes, bytes]:
     """Like `communicate`, but it is silence that times out, however long the work takes."""
     assert process.stdin and process.stdout and process.stderr
@@ -101,9 +104,13 @@ def _converse(
                 break  # An ssh master or a credential daemon outlives git and keeps the pipe.
             elif remote and now - heard > patience:
                 message = f"{remote.location} was silent for {patience:.3g} s"
-                raise Unreachable(message, "try again, or allow more seconds with PT_TIMEOUT")
+                hint = (
+                    "try again; a slow server, or a login that you must confirm, needs PT_TIMEOUT"
+                )
+                raise Unreachable(message, hint)
             if now - watched > _TICK:
                 watched = now
                 watch()
-            limits.PACKAGE.check(len(output) - 100 * limits.FILES.most, "the package")
+            if len(output) > most:
+                raise TooMuchOutput("git printed too much")
     return bytes(output), bytes(said)

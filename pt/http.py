@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 
 import requests
 import urllib3
+from requests.auth import HTTPBasicAuth
 
 from pt import __version__, files, git, limits, paths
 from pt.errors import InvalidPackage, PtError, Unreachable
@@ -80,16 +81,17 @@ def _attempt(
 ) -> tuple[Path | None, str]:
     """The body and its ETag; no body when `etag` still holds."""
     headers = {"User-Agent": f"pt/{__version__}", "Accept-Encoding": "gzip"}
-    patience = session.patience()
+    patience, login = session.patience(), spec.credentials
     session.ui.trace(f"GET {spec.location}")
     session.waiting.set()
     try:
         with session.connections, requests.Session() as client:
             client.mount("http://", _LoopbackOnly())
             response = client.get(
-                spec.location + (f"?{spec.query}" if spec.query else ""),
+                f"{spec.location.partition('?')[0]}?{spec.query}" if spec.query else spec.location,
                 headers=headers | ({"If-None-Match": etag} if etag else {}),
-                auth=spec.credentials,
+                auth=HTTPBasicAuth(login[0].encode(), login[1].encode()) if login else None,
+                hooks={"response": _drop_redirect_body},
                 verify=git.ca_bundle() or True,
                 timeout=patience,
                 stream=True,
@@ -113,9 +115,16 @@ def _attempt(
         urllib3.exceptions.HTTPError,
         gzip.BadGzipFile,
         zlib.error,
+        ValueError,
     ) as error:
         message = f"could not download {spec.location}: {_cause(error)}"
         raise Unreachable(message, "check the address") from None
+
+
+def _drop_redirect_body(response: requests.Response, **_: object) -> None:
+    """requests would read it whole, however large."""
+    if response.is_redirect:
+        response.close()
 
 
 def _check_status(response: requests.Response, spec: Spec) -> None:

@@ -35,8 +35,10 @@ HOOK_EVENTS = (
 
 def name_problem(name: str) -> str:
     """Why plank could not install or launch a profile of this name; empty when it can."""
-    if not name or not name.isprintable() or re.search(r"\s", name):
-        return "it is empty, or holds a blank or a control character"
+    if not name:
+        return "it is empty"
+    if " " in name or not name.isprintable():
+        return "it holds a space" if " " in name else "it holds a control character"
     if forbidden := re.search(r"[:/\\]|__|\.\.", name):
         return f"it holds `{forbidden[0]}`"
     if name[0] in ".~-":
@@ -123,3 +125,14 @@ def hooks(tree: "Tree") -> list[tuple[str, str, dict[str, Any]]]:
         for handler in as_list(as_object(group).get("hooks"))
         if isinstance(handler, dict)
     ]
+
+
+def agents(tree: "Tree") -> dict[str, dict[str, str]]:
+    """Each sub-agent's header, by its path. plank reads it line by line, and the first key wins."""
+    found: dict[str, dict[str, str]] = {}
+    for path, file in tree.items():
+        if path.startswith("agents/") and file.data.startswith(b"---"):
+            header = file.data[3:].partition(b"\n---")[0].decode(errors="replace")
+            pairs = [line.partition(":") for line in reversed(header.split("\n")) if ":" in line]
+            found[path] = {key.strip().lower(): value.strip() for key, _, value in pairs}
+    return found

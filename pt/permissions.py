@@ -1,6 +1,5 @@
 """What a profile may do, and whether a change lets it do more."""
 
-import hashlib
 import json
 import re
 import shlex
@@ -9,19 +8,32 @@ from typing import Any, NamedTuple
 
 from pt import layout
 from pt.plankjson import as_list, as_object, as_text
-from pt.spec import redact
-from pt.tree import Tree
+from pt.spec import public_query
+from pt.tree import File, Tree, digest
 
 # plank strips these from a plugin's settings as too powerful, but lets `profile.settings` set them.
 _POWERFUL_SETTINGS = ("safety", "tools", "worktree", "pluginConfig")
-_CODE = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".jar")
+_SCRIPTS = (
+    ".sh",
+    ".bash",
+    ".py",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".rb",
+    ".pl",
+    ".php",
+    ".lua",
+    ".jar",
+)
 _SECRET_NAME = re.compile(r"(?i)token|key|secret|password|auth|cookie")
 
 
 class Grant(NamedTuple):
     """One permission. `definition` is all that declares it, and `code` hashes the files it runs."""
 
-    kind: str  # tool | server | hook | wasm | context | sandbox | setting | steering
+    kind: str  # tool | server | hook | wasm | agent | context | sandbox | setting | steering
     name: str
     detail: str = ""
     definition: str = ""
@@ -45,19 +57,22 @@ def granted(tree: Tree, root: str) -> list[Grant]:
     block = layout.profile_block(manifest)
     if not block:
         return []
+    code = _Code(tree, root)
     grants = [Grant("tool", tool) for tool in layout.builtin_tools(block)]
     for name, server in layout.servers(tree).items():
-        grants.append(_running(Grant("server", name, _describe(server)), server, tree, root))
+        grants.append(code.behind(Grant("server", name, _describe(server)), server))
     for event, matcher, handler in layout.hooks(tree):
-        action = as_text(handler.get("command")) or f"prompt {as_text(handler.get('prompt'))!r}"
-        grant = Grant("hook", f"{event}({matcher})" if matcher else event, action)
-        grants.append(_running(grant, handler, tree, root))
+        is_prompt = handler.get("type") == "prompt"
+        if action := as_text(handler.get("prompt" if is_prompt else "command")):
+            name = f"{event}({matcher})" if matcher else event
+            grant = Grant("hook", name, f"prompt {action!r}" if is_prompt else action)
+            grants.append(code.behind(grant, handler))
     for module in map(as_object, as_list(manifest.get("wasm"))):
         path = layout.inside(as_text(module.get("module"))) or ""
         may = ", ".join(map(str, as_list(module.get("capabilities"))))
         grant = Grant("wasm", as_text(module.get("id")), f"{path} ({may})" if may else path)
-        code = _hash_files([path, f"wasm/{path}"], tree)
-        grants.append(grant._replace(definition=_canonical(module), code=code))
+        grants.append(grant._replace(definition=_canonical(module), code=code.named(path)))
+    grants += _remote_agents(tree)
     for key, sees in (("folderContext", "the working folder"), ("agentsMd", "its AGENTS.md")):
         if block.get(key) is True:
             grants.append(Grant("context", key, f"is told about {sees}"))
@@ -98,6 +113,15 @@ def summary(grants: list[Grant]) -> list[tuple[str, str]]:
     return [("tools", listed or "none")] + [(g.kind, str(g)) for g in grants if g.kind != "tool"]
 
 
+def is_script(path: str, file: File) -> bool:
+    return file.kind == "x" or file.data.startswith(b"#!") or path.endswith(_SCRIPTS)
+
+
+def words_in(command: str) -> set[str]:
+    """The words of a command that could be the names of files."""
+    return set(re.findall(r"[\w.@+-]+", command))
+
+
 def _settings(plugin: dict[str, Any], profile: dict[str, Any]) -> Iterator[Grant]:
     for section in _POWERFUL_SETTINGS:
         inherited = as_object(plugin.get(section)) if section == "safety" else {}
@@ -111,7 +135,7 @@ def _settings(plugin: dict[str, Any], profile: dict[str, Any]) -> Iterator[Grant
 
 def _describe(server: dict[str, Any]) -> str:
     if url := as_text(server.get("url")):
-        return redact(url)
+        return _address(url)
     words = [server["command"], *(arg for arg in as_list(server.get("args")) if type(arg) is str)]
     variables = [
         f"{name}={'***' if _SECRET_NAME.search(name) else shlex.quote(value)}"
@@ -121,32 +145,60 @@ def _describe(server: dict[str, Any]) -> str:
     return " ".join([*variables, shlex.join(words)])
 
 
-def _running(grant: Grant, declaration: dict[str, Any], tree: Tree, root: str) -> Grant:
-    """Tie a grant to the code that it may run from the profile: new code is a new permission.
-
-    That is each file that it names, and each program or script beside them but for those of skills.
-    """
-    definition = _canonical(declaration)
-    # The path may be quoted for a shell, but its last parts hold nothing that needs quoting.
-    tail = re.escape("/".join(root.split("/")[-2:]))
-    homes = set(
-        re.findall(rf"{tail}(?:/({re.escape(layout.DEPENDENCIES)}/[^/\s\"'\\]+))?", definition)
-    )
-    words = set(re.split(r"[^\w.@+-]+", definition))
-    run = []
-    for path, file in tree.items() if homes else ():
-        parts = path.split("/")
-        depth = 2 if parts[0] == layout.DEPENDENCIES else 0
-        is_code = (file.kind == "x" or path.endswith(_CODE)) and parts[depth:][:1] != ["skills"]
-        is_named = parts[-1] in words or f"/{path}" in definition
-        if "/".join(parts[:depth]) in homes and (is_code or is_named):
-            run.append(path)
-    return grant._replace(definition=definition, code=_hash_files(run, tree))
+def _remote_agents(tree: Tree) -> Iterator[Grant]:
+    """A sub-agent may name a provider of its own, and a variable to send there as its key."""
+    for path, fields in layout.agents(tree).items():
+        if (provider := fields.get("provider", "")) not in ("", "local"):
+            host = _address(fields["base-url"]) if fields.get("base-url") else provider
+            key = f"${fields['api-key-env']}" if fields.get("api-key-env") else "your API key"
+            sent = [fields.get(name) for name in ("provider", "base-url", "api-key-env")]
+            yield Grant(
+                "agent", path, f"sends the conversation and {key} to {host}", _canonical(sent)
+            )
 
 
-def _hash_files(paths: list[str], tree: Tree) -> str:
-    hashes = (hashlib.sha256(tree[path].data).hexdigest() for path in sorted(paths) if path in tree)
-    return " ".join(hashes)
+def _address(url: str) -> str:
+    """A URL without its login and secrets, cut where a client would cut it."""
+    return re.sub(r"^([^/]*//)[^/?#\\]*@|\?([^#]*)", lambda m: m[1] or public_query(m[2]), url)
+
+
+class _Code:
+    """Ties a grant to the code that it may run from the profile: new code is a new permission."""
+
+    def __init__(self, tree: Tree, root: str) -> None:
+        self._tree = tree
+        # The path may be quoted for a shell, but its last parts hold nothing that needs quoting.
+        tail = re.escape("/".join(root.split("/")[-2:]))
+        self._home = rf"{tail}(?:/({re.escape(layout.DEPENDENCIES)}/[^/\s\"'\\]+))?"
+        self._hashes: dict[tuple[str, str], str] = {}
+
+    def behind(self, grant: Grant, declaration: dict[str, Any]) -> Grant:
+        """Where it uses a plugin root: each file there that it names, and each script."""
+        definition = _canonical(declaration)
+        homes = sorted(set(re.findall(self._home, definition)))
+        words = ["", *sorted(words_in(definition))]
+        hashes = (self._hash(home, word) for home in homes for word in words)
+        return grant._replace(definition=definition, code=" ".join(filter(None, hashes)))
+
+    def named(self, path: str) -> str:
+        return self._hash("", _last_word(path))
+
+    def _hash(self, home: str, word: str) -> str:
+        """Of the files in a plugin root whose name ends in this word; for "", of its scripts."""
+        if not self._hashes:
+            groups: dict[tuple[str, str], Tree] = {("", "/"): {}}
+            for path, file in self._tree.items():
+                parts = path.split("/")
+                depth = 2 if parts[0] == layout.DEPENDENCIES else 0
+                runs = is_script(path, file) and parts[depth : depth + 1] != ["skills"]
+                for key in (_last_word(path), "") if runs else (_last_word(path),):
+                    groups.setdefault(("/".join(parts[:depth]), key), {})[path] = file
+            self._hashes = {key: digest(files) for key, files in groups.items()}
+        return self._hashes.get((home, word), "")
+
+
+def _last_word(path: str) -> str:
+    return re.split(r"[^\w.@+-]", path)[-1] or "/"
 
 
 def _canonical(value: Any) -> str:

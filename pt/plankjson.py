@@ -74,7 +74,9 @@ def _parse(data: bytes) -> Document:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError:
             value, end = decoder.raw_decode(_without_leading_zeros(text), start)
-        if text.count("[") + text.count("{") > limits.NESTING.most and _is_too_deep(value):
+        if text.count("[") + text.count("{") > limits.NESTING.most and _is_deeper(
+            value, limits.NESTING.most
+        ):
             raise RecursionError
     except RecursionError:
         raise JsonError(limits.NESTING.excess("the file")) from None
@@ -125,7 +127,8 @@ def position(text: str, offset: int) -> tuple[int, int]:
 
 
 def _text(value: Any) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False)
+    """Indenting what is deeply nested would multiply its size."""
+    return json.dumps(value, indent=None if _is_deeper(value, 16) else 2, ensure_ascii=False)
 
 
 def _refuse(constant: str) -> NoReturn:
@@ -149,9 +152,9 @@ def _explained(error: json.JSONDecodeError) -> JsonError:
     return JsonError(reason, *position(text, at))
 
 
-def _is_too_deep(value: Any) -> bool:
+def _is_deeper(value: Any, levels: int) -> bool:
     level = [value] if isinstance(value, dict | list) else []
-    for _ in range(limits.NESTING.most):
+    for _ in range(levels):
         members = (each.values() if type(each) is dict else each for each in level)
         level = [child for inside in members for child in inside if type(child) in (dict, list)]
     return bool(level)

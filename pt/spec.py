@@ -22,7 +22,10 @@ _SCP = re.compile(r"(\w[\w.-]*@\w[\w.-]*:)(.+)")
 _SHORTHAND = re.compile(r"\w[\w-]*/[\w.-]+")
 _LISTED = re.compile(r"([^\s/:@]+)(?:@([^\s/:@]+)(?:@(\S+))?)?")
 _RANGE = re.compile(r"(?:===?|~=|!=|[<>]=?)\s*v?\d")
-_SECRET_QUERY = re.compile(r"(?i)token|sig|key|auth|secret|password|credential")
+_SECRET_WORD = re.compile(
+    r"(?i)\w*(token|secret|key|password)|sig|signature|auth|authorization|credential|pwd|pass|jwt|code|session"
+)
+_PUBLIC_PARAMETERS = ("ref", "sha", "path", "file", "filename", "name", "version")
 
 
 class Spec(NamedTuple):
@@ -31,6 +34,7 @@ class Spec(NamedTuple):
     `text` is how it was written, less its ref, range and credentials. `location` is an absolute
     path, a URL or a marketplace's name, and `folder` a path or an entry's name inside that.
     `page` is the `REF/PATH` of a GitHub page, which only the remote's refs can split.
+    `userinfo`, and `query` when a URL's has a secret in it, are for this command's requests alone.
     """
 
     kind: Kind
@@ -112,7 +116,21 @@ def redact(text: str) -> str:
     """Text with the credentials taken out of every URL in it."""
     text = re.sub(r"(?i)(https?://)[^/\s]*@", r"\1", text)
     text = re.sub(r"(://[^/\s:@]*):[^/\s]*@", r"\1@", text)
-    return re.sub(r"(?<=\S)\?[^\s'`#]+", lambda m: "" if _SECRET_QUERY.search(m[0]) else m[0], text)
+    return re.sub(r"(?<=\S)\?([^\s'`#]+)", lambda match: public_query(match[1]), text)
+
+
+def public_query(query: str) -> str:
+    """A URL's query, with its `?`, less each parameter that is named or shaped like a secret."""
+
+    def is_public(parameter: str) -> bool:
+        name, _, value = parameter.partition("=")
+        words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)
+        if name.lower() in _PUBLIC_PARAMETERS:
+            return True
+        return len(value or name) < 20 and not any(map(_SECRET_WORD.fullmatch, words))
+
+    kept = "&".join(filter(is_public, query.split("&")))
+    return f"?{kept}" if kept else ""
 
 
 def is_loopback(host: str) -> bool:
@@ -211,17 +229,19 @@ def _url(scheme: str, userinfo: str, host: str, rest: str) -> Spec:
     unchecked, checksum = _split_checksum(rest)
     address, _, query = unchecked.partition("#")[0].partition("?")
     path, _, folder = address.partition(":")
-    if scheme in ("ssh", "git") or not (
-        checksum or path.lower().endswith(ARCHIVE_ENDINGS + FILE_ENDINGS)
-    ):
+    is_file = checksum or path.lower().endswith(ARCHIVE_ENDINGS + FILE_ENDINGS)
+    on_github = hostname == "github.com" and path.count("/") == 2
+    if scheme in ("ssh", "git") or on_github or not is_file:
         return _repository(origin, address)._replace(userinfo=userinfo)
     if scheme == "file":
+        if "%00" in path:
+            raise UsageError(f"`{origin}{path}` is no path", _FORMS)
         return _path(Path(unquote(path)), folder, checksum)
     if scheme == "http" and not is_loopback(hostname):
         message = f"`{origin}{path}` would be downloaded over plain http"
         raise UsageError(message, "use https; http is allowed only to this machine")
-    secret = query if _SECRET_QUERY.search(query) else ""
-    public = f"?{query}" if query and not secret else ""
+    public = public_query(query) if query else ""
+    secret = query if public[1:] != query else ""
     text = origin + address + public + (f"#sha256={checksum}" if checksum else "")
     spec = Spec("archive", text, origin + path + public, clean_folder(folder), sha256=checksum)
     return spec._replace(userinfo=userinfo, query=secret)

@@ -348,7 +348,7 @@ def tools(world):
 
 def test_a_deny_wins_over_a_hand_edit_and_neither_conflicts_with_the_other(world, hal):
     b.write(hal, manifest_with(tools={"builtin": ["read", "write", "ask"]}))
-    world.pt("config", "hal", "--deny", "write,read")
+    assert "tools  ask\n" in world.pt("config", "hal", "--deny", "write,read").err
     world.pt("config", "hal", "--allow", "glob", "--yes")
     assert tools(world) == ["ask", "glob"]
     b.write(hal, manifest_with(tools={"builtin": ["write"]}))

@@ -297,3 +297,22 @@ def test_an_archive_of_too_many_files_is_refused(world):
     header = io.BytesIO(tarfile.TarInfo("same").tobuf() * 50_001)
     (world.work / "a.tgz").write_bytes(gzip.compress(header.getvalue(), 1))
     assert "limit of 50,000 files" in world.pt("install", "a.tgz", code=1).err
+
+
+@pytest.mark.parametrize("location", ["http://[::1/x", "/caf\xe9"])
+def test_a_redirect_that_makes_no_sense_is_an_error(world, location):
+    world.server.intercept = lambda h: (
+        h.path == "/a.zip" and not h.reply(302, b"", {"Location": location})
+    )
+    assert (
+        "could not download"
+        in world.pt("install", world.server.url.replace("//", "//€:€@") + "/a.zip", code=1).err
+    )
+
+
+def test_a_signed_working_folder_installs_without_what_git_ignores(world):
+    b.Repo(world.work / "hal").commit(b.profile(files={".gitignore": "*.log\n"}))
+    world.folder("hal", {"debug.log": "x"})
+    world.pt("key", "new"), world.pt("sign", "hal"), world.pt("validate", "hal")
+    assert "debug.log" in world.pt("install", "./hal").err
+    assert not (world.profiles / "hal/debug.log").exists()

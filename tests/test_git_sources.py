@@ -180,7 +180,9 @@ def test_git_settings_and_attributes_change_no_byte(world):
     world.repo("o/r", files)
     world.pt("install", world.folder("hal", files), "--as", "plain")
     settings = "[core]\nautocrlf = true\n[safe]\nbareRepository = explicit\n[fetch]\nprune = true\n"
-    (world.home / ".gitconfig").write_text(settings + "[transfer]\nfsckObjects = true\n")
+    (world.home / ".gitconfig").write_text(
+        settings + "[transfer]\nfsckObjects = true\n" + '[remote "origin"]\nurl = /nowhere\n'
+    )
     world.setenv(LANG="fr_FR.UTF-8", LANGUAGE="fr", LC_ALL="fr_FR.UTF-8")
     world.pt("install", "o/r")
     locked = world.lock()["profiles"]

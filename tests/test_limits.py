@@ -1,6 +1,7 @@
 """Past each limit there is a refusal that names it. Sparse files stand for the large ones."""
 
 import os
+import tarfile
 
 import pytest
 
@@ -92,3 +93,43 @@ def test_silence_from_a_server(world, path):
     assert "silent for 0.3 s" in refusal(world, "install", f"{world.server.url}/{path}")
     world.setenv(PT_TIMEOUT="soon")
     assert "PT_TIMEOUT" in world.pt("install", f"{world.server.url}/{path}", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("path", "limit"),
+    [("a/" * 400 + "f", "700 bytes"), ("é" * 128, "255 bytes"), ("a/" * 100_000 + "f", "128 MiB")],
+    ids=["path", "name", "listing"],
+)
+def test_paths(world, path, limit):
+    assert limit in refusal(
+        world, "install", b.archive(world.work / "a.tgz", b.profile(files={path: ""}))
+    )
+
+
+def test_a_repository_whose_list_of_files_is_too_long(world, monkeypatch):
+    monkeypatch.setattr(limits, "LISTING", limits.Limit(100, "100 bytes"))
+    world.repo("o/r", b.profile())
+    assert "limit of 100 bytes" in refusal(world, "install", "o/r")
+
+
+def test_a_large_git_package_is_measured_before_it_is_read(world, monkeypatch):
+    world.repo("o/r", b.profile(files={"big": bytes(33 << 20)}))
+    assert "--batch-check" in world.pt("install", "o/r", "--dry-run", "-v").err
+    monkeypatch.setattr(limits, "PACKAGE", limits.Limit(33 << 20, "33 MiB"))
+    assert "limit of 33 MiB" in refusal(world, "install", "o/r")
+
+
+def test_a_tar_header_that_claims_to_be_huge(world):
+    member = tarfile.TarInfo("name")
+    member.type, member.size = tarfile.GNUTYPE_LONGNAME, 3 << 30
+    (world.work / "a.tar").write_bytes(member.tobuf())
+    assert "a header is too long" in refusal(world, "install", "a.tar")
+
+
+def test_the_body_of_a_redirect_is_not_read(world):
+    b.archive(world.served / "real.zip", b.profile())
+    endless = {"Location": "/real.zip", "Content-Length": 1 << 40}
+    world.server.intercept = lambda h: h.path == "/a.zip" and not h.reply(302, b"x", endless)
+    world.setenv(PT_TIMEOUT=5)
+    world.pt("install", f"{world.server.url}/a.zip")
+    assert world.states() == {"hal": "ok"}

@@ -139,6 +139,7 @@ def test_an_entry_can_be_the_whole_manifest(world):
         ("../outside", "leaves its source"),
         ("/etc", "not a relative path"),
         ("./absent", "has no `absent`"),
+        ("./" + "x" * 300, "has no `xxx"),
         (7, "is malformed"),
     ],
 )
@@ -259,7 +260,7 @@ def test_update_stays_inside_the_range_and_prefers_the_packages_own_tags(world):
     ],
 )
 def test_ranges_in_manifests_are_npms_or_pips(written, allowed):
-    known = ["0.1.0", "1.2.0", "1.3.0-beta.2", "1.9.0", "2.0", "unknown"]
+    known = ["0.1.0", "1.2.0", "1.3.0-beta.2", "1.9.0", "2.0", "unknown", "1.4.0.dev1", "1.0.0-.v"]
     assert [v for v in known if versions.manifest_range(written).allows(v)] == allowed
 
 

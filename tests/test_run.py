@@ -91,6 +91,8 @@ def test_a_deleted_or_broken_folder_stops_the_launch(world, hal):
     "root", ["home/.plank/plugins/claude", "home/.plank/plugins/dev", "work/.plank/plugins"]
 )
 def test_a_plugin_of_the_same_name_stops_the_launch(world, hal, root):
+    b.write(world.root / root / "hal", {})
+    world.pt("run", "--dry-run", "hal")
     b.write(world.root / root / "hal", b.plugin("hal"))
     said = world.spawn("run", "hal", code=1).err
     assert "hides the profile `hal`" in said

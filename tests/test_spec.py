@@ -31,6 +31,9 @@ SUM = "ab" * 32
             "",
         ),
         ("git+https://u:p@h/a/b@v1", "git", "https://h/a/b", "", "v1", ""),
+        (GH + "o/agents.md", "git", GH + "o/agents.md", "", "", ""),
+        ("https://h/a.zip?author=ann&jwt=x", "archive", "https://h/a.zip?author=ann", "", "", ""),
+        ("hal@acme@v1", "marketplace", "acme", "hal", "v1", ""),
         ("git@h:a/b.git", "git", "git@h:a/b.git", "", "", ""),
         ("git@h:a/b.git:HAL@v2", "git", "git@h:a/b.git", "HAL", "v2", ""),
         ("ssh://git@h:7999/a/b.git:x", "git", "ssh://git@h:7999/a/b.git", "x", "", ""),
@@ -57,7 +60,7 @@ def test_forms(text, kind, location, folder, ref, wanted):
     [
         *("", "--upload-pack=x", "ext::sh -c x", "o/r@-x", "o/r@", "o/r:../x", "o/r@a..b", "a\nb"),
         *("ssh://-oProxyCommand=x/r", "ftp://h/a.zip", "http://example.com/a.zip", "https://[/x"),
-        *("https://h/a.zip#sha256=12", "o/r@v1>=2", "github.com/o/r", "a b"),
+        *("https://h/a.zip#sha256=12", "o/r@v1>=2", "github.com/o/r", "a b", "file:///a%00.zip"),
     ],
 )
 def test_what_is_no_source_is_a_usage_error(text):
@@ -77,7 +80,11 @@ def test_what_exists_on_disk_beats_the_shorthand_but_a_bare_word_is_never_a_fold
 
 
 def test_credentials_stay_out_of_every_spelling():
-    for text in ("https://u:s3cret@h/a/b.git:x", "https://h/a.zip?token=s3cret"):
+    for text in (
+        "https://u:s3cret@h/a/b.git:x",
+        "https://h/a.zip?apiKey=s3cret",
+        "https://h/a.zip?x=s3cret-and-long-enough",
+    ):
         parsed = spec.parse(text)
         assert "s3cret" not in f"{parsed} {parsed!r} {parsed.location} {spec.redact(text)}"
 

@@ -61,6 +61,11 @@ def test_merging_keeps_other_entries_unknown_fields_and_order(world):
         (b.vectors(v=1) * 2, "listed twice"),
         ([{"model": " ", "vectors": []}], "should not be blank"),
         ("[{]", "not valid JSON"),
+        (
+            '[{"model": "m", "vectors": [{"name": "n", "value": "AACAPw==", "x": 1e999}]}]',
+            "too large",
+        ),
+        ('[{"model": "m", "vectors": [], "x": ' + "[" * 130 + "]" * 130 + "}]", "too deeply"),
     ],
 )
 def test_bad_vectors_are_refused(world, content, reason):

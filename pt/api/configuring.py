@@ -129,7 +129,7 @@ def configure_chat(
 def _configurable(name: str, lock: Lock) -> tuple[Installed, Entry]:
     live = installed.inspect(installed.find(name, lock), lock)
     if live.tree is None:
-        raise NotFound(f"the folder of `{live.name}` is gone", "`pt sync` brings it back")
+        raise installed.gone(live.name)
     if not live.entry or live.state == "unmanaged":
         raise PtError(f"pt did not install `{live.name}`", f"`pt update {live.name}` takes it over")
     return live, live.entry

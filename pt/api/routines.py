@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from pt import installed, layout, paths
 from pt.api import begin
-from pt.errors import Declined, NotFound, PtError
+from pt.errors import Declined, PtError
 from pt.plankjson import as_list, as_object, as_text
 from pt.recovery import settled_lock
 from pt.routines import record
@@ -73,7 +73,7 @@ def use(
     lock = settled_lock()
     live = installed.inspect(installed.find(name, lock), lock)
     if live.tree is None:
-        raise NotFound(f"the folder of `{live.name}` is gone", "`pt sync` brings it back")
+        raise installed.gone(live.name)
     name, folder, runners = live.name, jobs.files_of(live), scheduling.runners()
     earlier = _claim(name, force)
     found = jobs.of(folder, runners)

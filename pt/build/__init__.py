@@ -17,6 +17,7 @@ from pt.build import (
     prompts,
     servers,
     settings,
+    spelling,
     vendor,
 )
 from pt.findings import Report
@@ -88,6 +89,6 @@ def render(package: Tree, name: str, stored: Mapping[str, Value], report: Report
 
 def check(folder: Tree, report: Report) -> Tree:
     """Report what plank would refuse or misread in a profile, and repair what is safe to."""
-    for step in (profile.check, servers.check, hooks.check):
+    for step in (spelling.check, profile.check, servers.check, hooks.check):
         folder = step(folder, report)
     return folder

@@ -1,6 +1,7 @@
 """The rules for a profile's manifest and for the files that it names."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from index_schema.manifest import Manifest, Profile
@@ -9,7 +10,7 @@ from pt.build import documents
 from pt.errors import did_you_mean, near_miss
 from pt.findings import Report, Rule
 from pt.plankjson import BOM, as_list, as_object
-from pt.tree import Tree
+from pt.tree import File, Tree
 
 NOT_A_PROFILE = Rule(
     "not-a-profile",
@@ -21,7 +22,7 @@ BAD_NAME = Rule(
     "invalid-name",
     "error",
     "plank could not install or launch a profile of this name.",
-    "use letters, digits and `-`; to install it as it is, rename it with `--as NAME`",
+    "use letters, digits and `-`; `pt install --as NAME` takes it as it is",
 )
 BAD_PROMPT = Rule(
     "invalid-prompt",
@@ -104,6 +105,7 @@ IGNORED = Rule(
 )
 
 _DEPEND = "a profile can depend on it: list it under `dependencies` in that profile's manifest"
+_PAGE_FOLDERS = ("skills/", "agents/", "commands/", "templates/")
 _LFS = b"version https://git-lfs.github.com/spec/"
 
 
@@ -111,7 +113,7 @@ def check(tree: Tree, report: Report) -> Tree:
     path = layout.first_of(tree, layout.MANIFESTS)
     if not path:
         missing = f"it has no {layout.MANIFESTS[0]}"
-        if any(each.startswith(("skills/", "agents/", "commands/")) for each in tree):
+        if any(each.startswith(_PAGE_FOLDERS[:3]) for each in tree):
             report.add(NOT_A_PROFILE, "", f"it is a plugin but no profile: {missing}", hint=_DEPEND)
         else:
             report.add(NOT_A_PROFILE, "", missing)
@@ -127,7 +129,7 @@ def check(tree: Tree, report: Report) -> Tree:
         return tree
     block = written["profile"]
     open_tools = "tools" in block and "builtin" not in as_object(block["tools"])
-    for problem in problems:
+    for problem in problems[:200]:
         if problem.at[:1] == ("dependencies",):
             report.add(BAD_DEPENDENCY, path, str(problem), problem.at)
         elif problem.at == ("profile", "tools", "builtin"):
@@ -205,11 +207,11 @@ def _stray_tools(written: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _check_block(block: dict[str, Any], profile: Profile, path: str, report: Report) -> None:
-    for index, tool in enumerate(as_list(as_object(block.get("tools")).get("builtin"))):
+    for index, tool in enumerate(as_list(as_object(block.get("tools")).get("builtin"))[:200]):
         if isinstance(tool, str) and tool not in layout.BUILTIN_TOOLS:
             at, hint = (
                 ("profile", "tools", "builtin", index),
-                did_you_mean(tool, layout.BUILTIN_TOOLS),
+                _tool_hint(tool),
             )
             report.add(UNKNOWN_TOOL, path, f"`{tool}` is no builtin tool", at, hint=hint)
     if "verbs" in block and "additionalVerbs" in block:
@@ -223,6 +225,12 @@ def _check_block(block: dict[str, Any], profile: Profile, path: str, report: Rep
         report.add(
             IGNORED, path, message, ("profile", "settings", "engine"), hint="use `recommendedModel`"
         )
+
+
+def _tool_hint(tool: str) -> str:
+    from pt.formats.tools import CLAUDE_CODE
+
+    return did_you_mean((CLAUDE_CODE.get(tool.lower()) or (tool,))[0], layout.BUILTIN_TOOLS)
 
 
 def _check_files(tree: Tree, manifest: Manifest, path: str, report: Report) -> Tree:
@@ -257,9 +265,17 @@ def _check_files(tree: Tree, manifest: Manifest, path: str, report: Report) -> T
         absent(BAD_PROMPT, prompt, "systemPrompt")
     elif prompt:
         _check_prompt(tree[prompt].data, prompt, report)
-    marked = (name for name, file in tree.items() if file.data.startswith(BOM))
-    pages = [name for name in marked if name == prompt or name.endswith(".md")]
-    return tree | {name: tree[name]._replace(data=tree[name].data[len(BOM) :]) for name in pages}
+    return tree | dict(_respelt_pages(tree, prompt))
+
+
+def _respelt_pages(tree: Tree, prompt: str | None) -> Iterator[tuple[str, File]]:
+    """plank finds no front matter behind a byte order mark, nor one with CRLF line ends."""
+    for path, file in tree.items():
+        if file.data.startswith((BOM, b"---\r\n")) and (path == prompt or path.endswith(".md")):
+            data = file.data.removeprefix(BOM)
+            if data.startswith(b"---\r\n") and path.startswith(_PAGE_FOLDERS):
+                data = data.replace(b"\r\n", b"\n")
+            yield path, file._replace(data=data)
 
 
 def _check_prompt(data: bytes, path: str, report: Report) -> None:

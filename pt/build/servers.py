@@ -28,7 +28,14 @@ UNEXPANDED = Rule(
     "let the server read the variable from its environment, which it inherits from the launch",
 )
 
-_VARIABLE = re.compile(r"\$\{([A-Za-z_][\w.]*)(?::-([^}]*))?\}")
+RELATIVE_PATH = Rule(
+    "mcp-relative-path",
+    "warning",
+    "A server names a file by `./` or `~/`. plank starts it in the user's folder, with no shell.",
+    "write `${CLAUDE_PLUGIN_ROOT}/` for the profile's own folder",
+)
+
+_VARIABLE = re.compile(r"\$\{([A-Za-z_][\w.]*)(?::-([^{}]*))?\}")
 
 
 def check(tree: Tree, report: Report) -> Tree:
@@ -43,6 +50,11 @@ def check(tree: Tree, report: Report) -> Tree:
     inherited: list[str] = []
     for name, server in as_object(document.get("mcpServers")).items():
         adapt(name, server, inherited, path, ("mcpServers", name), report)
+        words = [as_object(server).get("command"), *as_list(as_object(server).get("args"))]
+        for word in (word for word in map(as_text, words) if word.startswith(("./", "~/"))):
+            if word.startswith("~") or word[2:] in tree:
+                message = f"plank passes `{word}` to the server `{name}` as it is written"
+                report.add(RELATIVE_PATH, path, message, ("mcpServers", name))
     return with_variables(documents.save(tree, path, document), inherited, report)
 
 

@@ -41,7 +41,7 @@ def show(plan: Plan, *, as_json: bool = False, quiet: bool = False, idle: str = 
         if idle and not (plan.changes or plan.failures or plan.vectors):
             console.say(idle)
     for change in plan.changes:
-        for finding in change.built.findings if change.built and change.folder else ():
+        for finding in change.built.findings[:50] if change.built and change.folder else ():
             repaired = finding.rule.level == "repaired"
             after = "mended in the installed copy" if repaired else finding.hint
             console.warn("; ".join(filter(None, (f"{change.name}: {finding}", after))))
@@ -117,6 +117,13 @@ def _details(change: Change, plan: Plan) -> Iterator[tuple[str, str]]:
 
         yield from summary(list(change.permissions))
         yield from _needs(change.name, change.built)
+    elif change.action == "configure" and change.live and change.live.tree and change.folder:
+        had, has = (
+            layout.profile_block(layout.manifest(side))
+            for side in (change.live.tree, change.folder)
+        )
+        if (tools := layout.builtin_tools(has)) != layout.builtin_tools(had):
+            yield "tools", " ".join(tools) or "none"
     if change.built and change.folder:
         yield from _dependencies(change, change.built)
         yield from (("note", note) for note in change.built.notes)

@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from pt import formats, layout, limits, paths, store, tree
@@ -15,11 +16,14 @@ from pt.resolve import locate
 from pt.session import Session
 from pt.sources import Opened, open_source
 from pt.sources.collect import collect
+from pt.sources.view import FolderView
 from pt.spec import Spec
 from pt.tree import FOLDER, File, Tree
 
 if TYPE_CHECKING:
     from pt.build import Ingredient
+
+Collected = tuple[Tree, list[str]]
 
 
 class Package(NamedTuple):
@@ -63,17 +67,17 @@ def take(opened: Opened, asked: Pin, listing: dict[str, Any], any_plugin: bool =
         signer=signer_of(files),
     )
     package = Package(pin, files, {}, tuple(left_out), opened.tag)
-    return describe(package, _default_name(spec, path), as_text(listing.get("version")))
+    return describe(package, default_name(spec, path), as_text(listing.get("version")))
 
 
-def describe(package: Package, default_name: str, default_version: str = "") -> Package:
+def describe(package: Package, fallback_name: str, default_version: str = "") -> Package:
     """Fill in the manifest, and the name and version that the pin does not have yet."""
     from pt import build
 
-    ingredient = package.ingredient._replace(name=package.pin.name or default_name)
+    ingredient = package.ingredient._replace(name=package.pin.name or fallback_name)
     manifest = layout.manifest(build.native(ingredient, Report()))
     pin = package.pin._replace(
-        name=package.pin.name or as_text(manifest.get("name")).strip() or default_name,
+        name=package.pin.name or as_text(manifest.get("name")).strip() or fallback_name,
         version=package.pin.version or as_text(manifest.get("version")).strip() or default_version,
     )
     return package._replace(pin=pin, manifest=manifest)
@@ -92,7 +96,7 @@ def read(opened: Opened, path: str) -> tuple[Tree, list[str]]:
         report = Report()
         collected = collect(opened.view, path, report)
         report.refuse_errors(f"cannot read {paths.pretty(opened.spec.text)}")
-        return collected
+        return as_signed(opened, path, collected)
     name = posixpath.basename(path)
     data = opened.view.file(path, limits.PROMPT if name.lower().endswith(".md") else limits.VECTORS)
     if name.lower().endswith(".md") or formats.stands_alone(name, data):
@@ -101,6 +105,27 @@ def read(opened: Opened, path: str) -> tuple[Tree, list[str]]:
         message = f"{paths.pretty(opened.spec.text)} is no profile, and no vectors file either"
         raise InvalidPackage(message, "name a profile's folder, an archive or a vectors file")
     return {layout.VECTORS_FILE: File(data)}, []
+
+
+def as_signed(opened: Opened, path: str, collected: Collected) -> Collected:
+    """A working folder may hold more than was signed: what git ignores, and archives of itself."""
+    files, left_out = collected
+    if type(opened.view) is not FolderView or tree.SIGNATURE not in files or _is_sound(files):
+        return collected
+    from pt.sources.checkout import Checkout
+
+    with Session() as session, suppress(PtError):
+        checkout = Checkout(opened._replace(path=path), session)
+        if _is_sound(signed := collect(checkout, path, Report())[0]):
+            return signed, sorted([*left_out, *(files.keys() - signed.keys())])
+    return collected
+
+
+def _is_sound(files: Tree) -> bool:
+    try:
+        return bool(signer_of(files))
+    except PtError:
+        return False
 
 
 def restore(pin: Pin, session: Session) -> Package:
@@ -136,7 +161,7 @@ def signer_of(files: Tree, expected: str = "") -> str:
     return signing.signer_of(files, expected)
 
 
-_MOVE_ON = "if the source was meant to change, take it with `pt update` or `pt lock --upgrade`"
+_MOVE_ON = "if that change was meant, take it with `pt lock --upgrade` or `pt install -U SOURCE`"
 
 
 def _pinned_spec(pin: Pin) -> Spec:
@@ -150,7 +175,7 @@ def _pinned_spec(pin: Pin) -> Spec:
     return Spec(kind, pin.source, pin.url, folder, pin.commit, sha256=pin.sha256)
 
 
-def _default_name(spec: Spec, path: str) -> str:
+def default_name(spec: Spec, path: str) -> str:
     name = posixpath.basename(
         path or spec.location.partition("?")[0].rstrip("/").rpartition(":")[2]
     )

@@ -168,7 +168,7 @@ class _Provider(resolvelib.AbstractProvider[Requirement, Candidate, str]):
             if problem := layout.name_problem(dependency.name):
                 message = f"{self._title(candidate)} depends on `{dependency.name}`, but {problem}"
                 raise InvalidPackage(message, "correct the name in its manifest")
-        return written
+        return list({repr(dependency): dependency for dependency in written}.values())
 
     def _requirement(self, dependency: Dependency, parent: Candidate) -> Requirement:
         try:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from pt.errors import UsageError
@@ -55,9 +55,9 @@ def pip_range(text: str) -> Range:
     """A range from the command line or `pt.toml`."""
     try:
         wanted = SpecifierSet(text)
-    except InvalidSpecifier:
+        early = bool(wanted.prereleases)
+    except ValueError:
         raise UsageError(f"`{text}` is not a version range", "write it as in `>=0.3,<1`") from None
-    early = bool(wanted.prereleases)
     return Range(text, lambda version: wanted.contains(parse(version) or version, early))
 
 
@@ -74,7 +74,14 @@ def manifest_range(text: str) -> Range:
         return pip_range(text)
 
     def test(version: str) -> bool:
-        return bool(wanted.match(semantic_version.Version.coerce(version.strip().lstrip("vV"))))
+        release, dash, rest = version.strip().lstrip("vV").partition("-")
+        parsed = parse(version)
+        if parsed and parsed.is_prerelease and not dash:  # `1.1.0.dev1`, in pip's spelling
+            release, dash, rest = parsed.base_version, "-", "0"
+        try:
+            return bool(wanted.match(semantic_version.Version.coerce(release + dash + rest)))
+        except ValueError:
+            return False
 
     return Range(text, test)
 

@@ -3,15 +3,13 @@
 import re
 from typing import Any, NamedTuple
 
-from pt import layout, tree
+from pt import layout, permissions, tree
 from pt.build import routines
 from pt.build.routines import Routine
 from pt.installed import Installed
 from pt.routines import crontab, tools
 from pt.routines.record import Terms
 from pt.tree import File, Tree
-
-_SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php")
 
 
 class Job(NamedTuple):
@@ -96,12 +94,13 @@ def _code(commands: str, folder: Tree) -> list[str]:
     Once a command reaches into the folder, that is any script, through `cd` or another script.
     """
     reaches = "CLAUDE_PLUGIN_ROOT" in commands or ".plank/profiles" in commands
-    words = set(re.findall(r"[\w.+@-]+", commands))
+    words = permissions.words_in(commands)
 
     def can_run(path: str, file: File) -> bool:
-        is_script = file.kind == "x" or file.data.startswith(b"#!") or path.endswith(_SCRIPTS)
         is_named = path.rpartition("/")[2] in words
-        return f"/{path}" in commands or (reaches and (is_script or is_named))
+        return f"/{path}" in commands or (
+            reaches and (is_named or permissions.is_script(path, file))
+        )
 
     return sorted(path for path, file in folder.items() if can_run(path, file))
 

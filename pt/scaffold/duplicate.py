@@ -5,7 +5,6 @@ from typing import Any
 
 from pt import build, installed, layout, lockfile, scaffold, store, tree
 from pt.build import components, documents, plugin_root, servers, settings, vendor
-from pt.errors import NotFound
 from pt.findings import Report
 from pt.installed import Installed
 from pt.lockfile import Pin
@@ -26,7 +25,7 @@ def of(original: str, name: str, session: Session) -> tuple[Tree, list[str]]:
     lock = lockfile.read()
     live = installed.inspect(installed.find(original, lock), lock)
     if live.tree is None:
-        raise NotFound(f"the folder of `{live.name}` is gone", "`pt sync` brings it back")
+        raise installed.gone(live.name)
     report = Report()
     folder = tree.follow_links(live.tree, live.folder)
     template = _with_templates(live, folder, session)

@@ -92,13 +92,13 @@ def _archive(spec: Spec, session: Session, sparse: bool, prefer_cache: bool) -> 
         label = paths.pretty(spec.location)
         return TreeView({name: File(file.read_bytes())} if single else archive.read(file, label))
 
-    view = session.once(("archive", spec.location, spec.sha256), load)
+    view = session.once(("archive", spec.location, spec.query, spec.sha256), load)
     return Opened(spec, view, name if single else spec.folder)
 
 
 def _checked(spec: Spec) -> Path:
     file = Path(spec.location)
-    if not file.is_file():
+    if not os.path.isfile(file):
         raise NotFound(f"{paths.pretty(file)} does not exist", "check the path")
     if spec.sha256:
         from pt import http

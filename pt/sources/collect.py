@@ -55,6 +55,8 @@ def collect(view: View, folder: str, report: Report) -> tuple[Tree, list[str]]:
                 path, source = inside + name, below + name
                 if tree.is_clutter(name) or path in _RECORDS:
                     continue
+                if len(path) > 60:
+                    _check_length(path, name)
                 if _PRIVATE.fullmatch(name) or (is_hermes and _HERMES_PRIVATE.fullmatch(name)):
                     left_out.append(path)
                 elif name in ("", ".", "..") or not _is_portable(name):
@@ -82,6 +84,11 @@ def collect(view: View, folder: str, report: Report) -> tuple[Tree, list[str]]:
     if pair := tree.clash(package):
         report.add(CASE_CLASH, pair[1], f"`{pair[0]}` and `{pair[1]}` differ only by case")
     return package, sorted(left_out)
+
+
+def _check_length(path: str, name: str) -> None:
+    for limit, text in ((limits.NAME, name), (limits.PATH, path)):
+        limit.check(len(text.encode(errors="replace")), f"`{path[:40]}...`")
 
 
 def _is_portable(name: str) -> bool:

@@ -1,12 +1,14 @@
 """The files of one git commit, fetched in batches as they are read."""
 
+import re
 import threading
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pt import git, limits
-from pt.errors import Unreachable
+from pt.errors import TooMuchOutput, Unreachable
 from pt.sources.view import SUBMODULE, ListedView, subject
 from pt.tree import EXECUTABLE, LINK, REGULAR
 
@@ -22,7 +24,11 @@ class GitView(ListedView):
 
     def __init__(self, origin: "Remote", repo: Path, commit: str) -> None:
         self.origin, self.repo, self.commit = origin, repo, commit
-        listing = git.run(["ls-tree", "-r", "-z", commit], origin.session, repo=repo)
+        try:
+            args = ["ls-tree", "-r", "-z", commit]
+            listing = git.run(args, origin.session, repo=repo, most=limits.LISTING.most)
+        except TooMuchOutput:
+            raise limits.LISTING.refusal(origin.url) from None
         modes: dict[str, int] = {}
         self._ids: dict[str, str] = {}
         for row in listing.split(b"\0")[:-1]:
@@ -71,9 +77,13 @@ class GitView(ListedView):
     def _read_present(self, blobs: set[str]) -> set[str]:
         """Read the blobs that the repository has, and return the others."""
         request = "".join(f"{blob}\n" for blob in blobs).encode()
-        answer = git.run(
-            ["cat-file", "--batch"], self.origin.session, repo=self.repo, stdin=request
-        )
+        cat = partial(git.run, session=self.origin.session, repo=self.repo, stdin=request)
+        try:
+            answer = cat(["cat-file", "--batch"], most=32 * limits.MIB)
+        except TooMuchOutput:  # Asking for sizes first would cost every small package a process.
+            sizes = re.findall(rb"blob (\d+)", cat(["cat-file", "--batch-check"]))
+            limits.PACKAGE.check(sum(map(int, sizes)), "the package")
+            answer = cat(["cat-file", "--batch"])
         at = 0
         while at < len(answer):
             start = answer.index(b"\n", at) + 1

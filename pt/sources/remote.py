@@ -22,6 +22,7 @@ from pt.session import Session
 from pt.sources.commit import GitView
 from pt.spec import Spec
 
+_REMOTE = "pt-source"  # Not `origin`, for which a user's global settings may have a URL.
 _EVERYTHING = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
 
@@ -115,16 +116,16 @@ class Remote:
         target = self.cache / (f"history-{state}-whole" if whole else f"history-{state}")
         if not target.is_dir():
             partial = [] if whole else ["--filter=blob:none"]
-            self._fetch_aside([*partial, "origin", *_EVERYTHING], lambda _: target)
+            self._fetch_aside([*partial, _REMOTE, *_EVERYTHING], lambda _: target)
         return target
 
     def fetch_blobs(self, repo: Path, blobs: set[str]) -> None:
-        args = ["--no-write-fetch-head", "--filter=blob:none", "--stdin", "origin"]
+        args = ["--no-write-fetch-head", "--filter=blob:none", "--stdin", _REMOTE]
         self._fetch(repo, args, "".join(f"{blob}\n" for blob in sorted(blobs)).encode())
 
     def fetch_small_blobs(self, repo: Path, commit: str) -> None:
         """Fetch all of a commit's small files at once. Git before 2.36 cannot: no error."""
-        args = ["--no-write-fetch-head", "--refetch", "--filter=blob:limit=32k", "origin", commit]
+        args = ["--no-write-fetch-head", "--refetch", "--filter=blob:limit=32k", _REMOTE, commit]
         with suppress(git.GitError):
             self._fetch(repo, args)
 
@@ -194,7 +195,7 @@ class Remote:
         def place(fetched: Path) -> Path:
             return self.cache / (commit or (fetched / "FETCH_HEAD").read_bytes()[:40].decode())
 
-        args = ["--depth=1", *([] if whole else ["--filter=blob:none"]), "origin", wanted]
+        args = ["--depth=1", *([] if whole else ["--filter=blob:none"]), _REMOTE, wanted]
         try:
             return self._fetch_aside(args, place)
         except git.GitError as error:
@@ -224,12 +225,12 @@ class Remote:
     def _fetch(self, repo: Path, args: list[str], stdin: bytes = b"") -> None:
         if self.offline:
             self._refuse_offline()
-        settings = [f"remote.origin.url={self.url}", "core.bare=true", "fetch.unpackLimit=1"]
+        settings = [f"remote.{_REMOTE}.url={self.url}", "core.bare=true", "fetch.unpackLimit=1"]
         settings += ["fetch.negotiationAlgorithm=noop", "fetch.writeCommitGraph=false"]
         settings += [f"core.hooksPath={os.devnull}"]
         if any(arg.startswith("--filter") for arg in args):
-            settings += ["remote.origin.promisor=true"]
-            settings += ["remote.origin.partialCloneFilter=blob:none"]
+            settings += [f"remote.{_REMOTE}.promisor=true"]
+            settings += [f"remote.{_REMOTE}.partialCloneFilter=blob:none"]
         command = [word for setting in settings for word in ("-c", setting)]
         command += ["fetch", "--progress", "--no-tags", "--no-auto-gc", "--recurse-submodules=no"]
         received = 0

@@ -1,5 +1,6 @@
 """The one interface to every kind of source: a read-only view of its files at one version."""
 
+import errno
 import io
 import os
 import stat
@@ -92,8 +93,11 @@ class ListedView(View):
     def __init__(self, modes: Mapping[str, int]) -> None:
         self._modes = dict(modes)
         self._names: dict[str, list[str]] = {"": []}
+        listed = 0
         for path in modes:
             while path:
+                listed += len(path) + 50
+                limits.LISTING.check(listed, "the source")
                 parent, _, name = path.rpartition("/")
                 known = parent in self._names
                 self._names.setdefault(parent, []).append(name)
@@ -134,6 +138,10 @@ class FolderView(View):
             status = os.lstat(f"{self.root}/{path}")
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return None
+        except OSError as error:
+            if error.errno in (errno.ENAMETOOLONG, errno.ELOOP):
+                return None
+            raise
         self._sizes[path] = status.st_size
         if stat.S_ISREG(status.st_mode):
             return EXECUTABLE if status.st_mode & 0o100 else REGULAR

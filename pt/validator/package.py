@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pt import formats, layout, tree
 from pt.build import components, named, profile
-from pt.errors import PtError, some
+from pt.errors import PtError
 from pt.findings import Finding, Report, Rule
 from pt.lockfile import Choices
 from pt.plankjson import as_text
@@ -14,7 +14,6 @@ from pt.resolve import package as packages
 from pt.sources import Opened
 from pt.sources.collect import BAD_LINK, UNCOPYABLE, collect
 from pt.sources.view import join
-from pt.spec import ARCHIVE_ENDINGS, FILE_ENDINGS
 from pt.tree import FOLDER, Tree
 from pt.validator import advice, dependencies, pages, plugin, secrets
 from pt.validator.places import Entry, Site, shown
@@ -77,10 +76,11 @@ def check_tree(
 ) -> None:
     """`shared` holds the findings about the files alone, which no entry changes."""
     _check_files(run, source, left_out, shared)
+    name = packages.default_name(source.opened.spec, source.path)
     members = formats.members(source.tree) or [""]
     for entry in entries:
         for member in members:
-            subject = Subject(source, entry, member or _default_name(source), member)
+            subject = Subject(source, entry, member or name, member)
             subject.report.include(shared)
             _check_subject(run, subject)
 
@@ -88,7 +88,7 @@ def check_tree(
 def _read(opened: Opened, path: str, report: Report) -> tuple[Tree, list[str]]:
     try:
         if opened.view.mode(path) == FOLDER:
-            return collect(opened.view, path, report)
+            return packages.as_signed(opened, path, collect(opened.view, path, report))
         return packages.read(opened, path)
     except PermissionError as error:
         raise PtError(f"you may not read {shown(os.fsdecode(error.filename))}") from None
@@ -98,30 +98,11 @@ def _check_files(run: Run, source: Source, left_out: Sequence[str], report: Repo
     try:
         packages.signer_of(source.tree)
     except PtError as error:
-        if unsigned := _added_to_what_was_signed(run, source):
-            message = f"the signature holds, but this folder also has {some(unsigned)}"
-            hint = "move that out to install from the folder; `pt sign` and `pt pack` leave it out"
-            report.add(BAD_SIGNATURE, tree.SIGNATURE, message, hint=hint)
-        else:
-            hint = error.hint if "pt key trust" in error.hint else ""
-            report.add(BAD_SIGNATURE, tree.SIGNATURE, error.message, hint=hint)
+        hint = error.hint if "pt key trust" in error.hint else ""
+        report.add(BAD_SIGNATURE, tree.SIGNATURE, error.message, hint=hint)
     report.include(source.report)
     secrets.check_files(source.tree, report)
     secrets.check_left_out(run, source, left_out, report)
-
-
-def _added_to_what_was_signed(run: Run, source: Source) -> list[str]:
-    """What git ignores or pt packed, if nothing else keeps a folder from matching its signature."""
-    from pt.sources.checkout import Checkout
-
-    if source.opened.spec.kind != "folder":
-        return []
-    try:
-        checkout = Checkout(source.opened._replace(path=source.path), run.session)
-        packages.signer_of(collect(checkout, source.path, Report())[0])
-    except PtError:
-        return []
-    return sorted(posixpath.relpath(path, source.path or ".") for path in checkout.hidden)
 
 
 def _check_subject(run: Run, subject: Subject) -> None:
@@ -181,10 +162,3 @@ def _for_a_plugin(findings: list[Finding]) -> list[Finding]:
         elif finding.rule.level != "repaired":
             kept.append(finding)
     return kept
-
-
-def _default_name(source: Source) -> str:
-    name = posixpath.basename(source.path or source.opened.spec.location)
-    for ending in (*ARCHIVE_ENDINGS, *FILE_ENDINGS):
-        name = name.removesuffix(ending)
-    return name

@@ -10,6 +10,7 @@ from pt.findings import Report, Rule
 from pt.lockfile import VectorPin
 from pt.plankjson import BOM
 from pt.tree import Tree
+from pt.vectors import store
 
 SHAPES = {"ds4vision": (43, 4096), "qwen": (48, 2560)}
 
@@ -65,7 +66,7 @@ def hash_of(fields: dict[str, Any]) -> str:
 
 def read(data: bytes, path: str, report: Report) -> list[Vector]:
     """The sound vectors of one file; the others are reported."""
-    from pydantic_core import ValidationError, from_json
+    from pydantic_core import ValidationError
 
     from index_schema.base import problems
     from index_schema.vectors import VectorsFile
@@ -74,7 +75,7 @@ def read(data: bytes, path: str, report: Report) -> list[Vector]:
         report.add(BAD_FILE, path, limits.VECTORS.excess("the file"))
         return []
     try:
-        models = from_json(data.removeprefix(BOM), allow_inf_nan=False, cache_strings=False)
+        models = store.loads(data.removeprefix(BOM))
         VectorsFile.model_validate(models)
     except ValidationError as error:
         for problem in problems(error, models):

@@ -187,14 +187,11 @@ def test_a_package_in_another_format_is_signed_and_packed_as_it_is(world, manife
     assert [entry["signer"] for entry in world.lock()["profiles"].values()] == [key]
 
 
-def test_validate_names_what_a_signed_folder_has_besides_and_moving_that_out_works(world, repo):
+def test_a_signed_folder_validates_beside_ignored_files_and_its_own_archive(world, repo):
     hal = repo.path / "hal"
     write(hal, {"a.log": "x"})
     world.pt("sign", hal)
     world.pt("pack", hal, "--out", hal)
-    said = world.pt("validate", hal, code=1).out
-    assert "the signature holds, but this folder also has a.log, hal-1.0.0.tar.gz\n" in said
-    write(hal, {"a.log": None, "hal-1.0.0.tar.gz": None})
     world.pt("validate", "--strict", hal)
     write(hal, {"a.log": "x", "new.md": "x"})
     assert "run `pt sign` again" in world.pt("validate", hal, code=1).out
