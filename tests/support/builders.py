@@ -143,7 +143,7 @@ class Repo:
         )
 
     def commit(self, files, tag=None, replace=False):
-        """Commit `files` over what is there, or with `replace` in place of it. Returns the commit."""
+        """Commit `files` over what is there, or in place of it. Returns the commit."""
         for child in self.path.iterdir() if replace else ():
             if child.name != ".git":
                 shutil.rmtree(child) if child.is_dir() else child.unlink()

@@ -13,7 +13,7 @@ GIT = shutil.which("git")
 
 
 class Server(ThreadingHTTPServer):
-    """Serves `root`. Set `intercept` to a function of the handler that returns True if it replied."""
+    """Serves `root`. `intercept` may be a function of the handler: True if it replied."""
 
     daemon_threads = True
     request_queue_size = 128
