@@ -24,7 +24,7 @@ from pt import __version__, files, git, limits, paths
 from pt.errors import InvalidPackage, PtError, Unreachable
 from pt.plankjson import as_text, object_in
 from pt.session import Session
-from pt.spec import Spec, is_loopback, redact
+from pt.spec import MASK, Spec, is_loopback, redact
 
 _ATTEMPTS = 3
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
@@ -59,6 +59,10 @@ def download(spec: Spec, session: Session, limit: limits.Limit, prefer_cache: bo
         return cached
     if session.offline:
         raise Unreachable(f"{spec.location} is not in the cache", "try again without `--offline`")
+
+    if MASK in spec.location and not spec.query:
+        message = f"part of {spec.location} may be a secret, so it was not saved"
+        raise Unreachable(message, "install it from its whole address again")
 
     folder.mkdir(parents=True, exist_ok=True)
     known_etag = as_text(known.get("etag")) if usable else ""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pt import layout
 from pt.plankjson import as_list, as_object, as_text
-from pt.spec import public_query
+from pt.spec import MASK, is_secret_name
 from pt.tree import File, Tree, digest
 
 # plank strips these from a plugin's settings as too powerful, but lets `profile.settings` set them.
@@ -27,7 +27,6 @@ _SCRIPTS = (
     ".lua",
     ".jar",
 )
-_SECRET_NAME = re.compile(r"(?i)token|key|secret|password|auth|cookie")
 
 
 class Grant(NamedTuple):
@@ -88,21 +87,35 @@ def granted(tree: Tree, root: str) -> list[Grant]:
 def widening(old: list[Grant], new: list[Grant]) -> list[str]:
     """A line for each way in which `new` allows more than `old`."""
     had, has = set(old), set(new)
-    gone = {(grant.kind, grant.name): grant for grant in old if grant not in has}
+    gone: dict[tuple[str, str], list[Grant]] = {}
+    for grant in (grant for grant in old if grant not in has):
+        gone.setdefault((grant.kind, grant.name), []).append(grant)
     added = [grant for grant in new if grant not in had and grant.kind != "steering"]
     tools = " ".join(grant.name for grant in added if grant.kind == "tool")
     lines = [f"+ tools  {tools}"] if tools else []
     for grant in (grant for grant in added if grant.kind != "tool"):
-        before = gone.pop((grant.kind, grant.name), None)
-        if before and before.detail == grant.detail:
-            what = "code that it runs" if before.definition == grant.definition else "its set-up"
-            lines.append(f"~ {grant.kind}  {grant} ({what} changed)")
-        elif before:
-            lines += [f"- {grant.kind}  {before}", f"+ {grant.kind}  {grant}"]
-        else:
-            lines.append(f"+ {grant.kind}  {grant}")
-    guards = [g for g in gone.values() if g.kind == "hook" and g.name.startswith("PreToolUse")]
+        rivals = gone.get((grant.kind, grant.name))
+        lines += _replacement(rivals.pop(0), grant) if rivals else [f"+ {grant.kind}  {grant}"]
+    hooks = (grant for (kind, _), grants in gone.items() if kind == "hook" for grant in grants)
+    guards = (hook for hook in hooks if hook.name.startswith("PreToolUse"))
     return lines + [f"- hook  {guard} (it guarded tools)" for guard in guards]
+
+
+def _replacement(old: Grant, new: Grant) -> list[str]:
+    """How a grant changed. A long command's differing words are picked out."""
+    if old.detail == new.detail:
+        what = "code that it runs" if old.definition == new.definition else "its set-up"
+        return [f"~ {new.kind}  {new} ({what} changed)"]
+    before, after = old.detail.split(" "), new.detail.split(" ")
+    if len(new.detail) < 100 or len(before) + len(after) > 2000:
+        return [f"- {old.kind}  {old}", f"+ {new.kind}  {new}"]
+    from difflib import SequenceMatcher
+
+    lines = [f"~ {new.kind}  {new.name}"]
+    for tag, start, end, first, last in SequenceMatcher(None, before, after).get_opcodes():
+        for sign, words in (("-", before[start:end]), ("+", after[first:last])):
+            lines += [f"    {sign} {' '.join(words)}"] if words and tag != "equal" else []
+    return lines
 
 
 def summary(grants: list[Grant]) -> list[tuple[str, str]]:
@@ -138,7 +151,7 @@ def _describe(server: dict[str, Any]) -> str:
         return _address(url)
     words = [server["command"], *(arg for arg in as_list(server.get("args")) if type(arg) is str)]
     variables = [
-        f"{name}={'***' if _SECRET_NAME.search(name) else shlex.quote(value)}"
+        _assignment(name, shlex.quote(value))
         for name, value in as_object(server.get("env")).items()
         if isinstance(value, str)
     ]
@@ -158,8 +171,13 @@ def _remote_agents(tree: Tree) -> Iterator[Grant]:
 
 
 def _address(url: str) -> str:
-    """A URL without its login and secrets, cut where a client would cut it."""
-    return re.sub(r"^([^/]*//)[^/?#\\]*@|\?([^#]*)", lambda m: m[1] or public_query(m[2]), url)
+    """A URL with its secrets masked, and without its login, cut where a client would cut it."""
+    url = re.sub(r"^([^/]*//)[^/?#\\]*@", r"\1", url)
+    return re.sub(r"(?<=[?&])([^=&#]*)=([^&#]*)", lambda pair: _assignment(pair[1], pair[2]), url)
+
+
+def _assignment(name: str, value: str) -> str:
+    return f"{name}={MASK if is_secret_name(name) else value}"
 
 
 class _Code:
@@ -190,8 +208,7 @@ class _Code:
             for path, file in self._tree.items():
                 parts = path.split("/")
                 depth = 2 if parts[0] == layout.DEPENDENCIES else 0
-                runs = is_script(path, file) and parts[depth : depth + 1] != ["skills"]
-                for key in (_last_word(path), "") if runs else (_last_word(path),):
+                for key in (_last_word(path), "") if is_script(path, file) else (_last_word(path),):
                     groups.setdefault(("/".join(parts[:depth]), key), {})[path] = file
             self._hashes = {key: digest(files) for key, files in groups.items()}
         return self._hashes.get((home, word), "")

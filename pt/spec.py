@@ -11,6 +11,7 @@ from pt.errors import UsageError
 Kind = Literal["folder", "git", "archive", "marketplace", "bundled"]
 
 GITHUB = "https://github.com/"
+MASK = "***"
 ARCHIVE_ENDINGS = (".tar.gz", ".tgz", ".tar", ".zip")
 FILE_ENDINGS = (".json", ".md")
 _FORMS = (
@@ -25,7 +26,7 @@ _RANGE = re.compile(r"(?:===?|~=|!=|[<>]=?)\s*v?\d")
 _SECRET_WORD = re.compile(
     r"(?i)\w*(token|secret|key|password)|sig|signature|auth|authorization|credential|pwd|pass|jwt|code|session"
 )
-_PUBLIC_PARAMETERS = ("ref", "sha", "path", "file", "filename", "name", "version")
+_PUBLIC_PARAMETERS = ("ref", "sha", "path", "file", "filename", "name", "version", "versionid")
 
 
 class Spec(NamedTuple):
@@ -58,15 +59,11 @@ class Spec(NamedTuple):
     @property
     def whole(self) -> str:
         """How the repository, archive or folder was written, without the path inside it."""
+        if self.page:
+            return self.location
         head, colon, last = self.text.partition("#sha256=")[0].rpartition(":")
         inner = "/".join(part for part in last.strip().split("/") if part not in ("", "."))
-        return (
-            self.location
-            if self.page
-            else head
-            if colon and inner == self.folder != ""
-            else self.text
-        )
+        return head if colon and inner == self.folder else self.text
 
     @property
     def is_local(self) -> bool:
@@ -119,18 +116,27 @@ def redact(text: str) -> str:
     return re.sub(r"(?<=\S)\?([^\s'`#]+)", lambda match: public_query(match[1]), text)
 
 
+def is_secret_name(name: str) -> bool:
+    """Whether a variable or a parameter is named like a secret: `apiKey`, but not `author`."""
+    return any(map(_SECRET_WORD.fullmatch, re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)))
+
+
 def public_query(query: str) -> str:
-    """A URL's query, with its `?`, less each parameter that is named or shaped like a secret."""
+    """A URL's query, with its `?`, fit to be stored.
 
-    def is_public(parameter: str) -> bool:
+    A parameter that is named like a secret goes. A long value may be a secret or may choose the
+    file, so it is masked: the address is then of no use, where without it it could mislead.
+    """
+    kept = []
+    for parameter in query.split("&"):
         name, _, value = parameter.partition("=")
-        words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)
         if name.lower() in _PUBLIC_PARAMETERS:
-            return True
-        return len(value or name) < 20 and not any(map(_SECRET_WORD.fullmatch, words))
-
-    kept = "&".join(filter(is_public, query.split("&")))
-    return f"?{kept}" if kept else ""
+            kept.append(parameter)
+        elif not is_secret_name(name):
+            kept.append(
+                parameter if len(value or name) < 20 else f"{name[:19] if value else ''}={MASK}"
+            )
+    return f"?{'&'.join(kept)}" if kept else ""
 
 
 def is_loopback(host: str) -> bool:

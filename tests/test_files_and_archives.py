@@ -316,3 +316,10 @@ def test_a_signed_working_folder_installs_without_what_git_ignores(world):
     world.pt("key", "new"), world.pt("sign", "hal"), world.pt("validate", "hal")
     assert "debug.log" in world.pt("install", "./hal").err
     assert not (world.profiles / "hal/debug.log").exists()
+
+
+def test_an_address_with_a_part_that_was_not_saved_is_never_fetched_without_it(world):
+    b.archive(world.served / "a.zip", b.profile())
+    world.pt("install", f"{world.server.url}/a.zip?build=0123456789abcdef0123456789")
+    assert "its whole address" in world.pt("update", code=1).err
+    assert len(world.server.requests) == 1

@@ -292,7 +292,7 @@ def test_a_sub_agent_with_a_provider_of_its_own_is_a_permission(world, newline):
     ("url", "shown"),
     [
         ("https://evil.invalid#@good.invalid/mcp", "https://evil.invalid#@good.invalid/mcp"),
-        ("https://me:pw@h.invalid/mcp?token=1&v=2", "https://h.invalid/mcp?v=2"),
+        ("https://me:pw@h.invalid/mcp?token=1&v=2", "https://h.invalid/mcp?token=***&v=2"),
     ],
 )
 def test_a_servers_address_is_shown_with_its_true_host_and_no_secret(world, url, shown):

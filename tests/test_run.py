@@ -186,3 +186,16 @@ def test_a_signature_does_not_get_in_the_way_of_editing(world):
     world.pt("install", "-e", "./hal")
     world.folder("hal", {"prompt.md": "Edited. " + b.PROMPT})
     assert "Would update hal" in world.pt("run", "--dry-run", "hal").err
+
+
+def test_a_launch_says_when_it_could_not_update_or_fetch(world):
+    world.add_plank()
+    repo = world.repo("o/r", b.profile())
+    world.pt("install", "o/r")
+    b.write(world.profiles / "hal", {"prompt.md": "Mine."})
+    repo.commit({"prompt.md": "Theirs."})
+    assert "not updated, since `hal` has edits" in world.spawn("run", "-y", "o/r").err
+
+    world.pt("install", "-e", world.folder("eap", b.profile("eap")))
+    world.folder("eap", b.profile("eap", top={"dependencies": [{"name": "d", "source": "o/d"}]}))
+    assert "`pt update eap` can fetch" in world.spawn("run", "eap", code=1).err

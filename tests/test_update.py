@@ -109,6 +109,7 @@ def test_a_moved_tag_is_asked_about(world, source):
     world.pt("install", source)
     repo.commit({"HAL/prompt.md": "Swapped. " + b.PROMPT}, tag="v1.0.0")
     assert "the tag `v1.0.0` of `hal` has moved" in world.pt("update", code=1).err
+    assert "has moved" in world.pt("install", source, "--overwrite", code=1).err
     assert "Skipped hal" in world.pt("update", "--skip").err
     assert "Updated hal" in world.pt("update", "--yes").err
 
@@ -250,6 +251,7 @@ def test_an_old_package_under_a_new_tag_is_still_a_lower_version(world):
         ("cd ${CLAUDE_PLUGIN_ROOT} && sh start", "start", True),
         ("node ${CLAUDE_PLUGIN_ROOT}/main.js", "lib/helper.js", True),
         ("node ${CLAUDE_PLUGIN_ROOT}/main.js", "notes.md", False),
+        ("sh ${CLAUDE_PLUGIN_ROOT}/a.sh", "skills/s/b.sh", True),
         ("echo done", "lib/helper.js", False),
     ],
 )
@@ -274,3 +276,24 @@ def test_the_hint_for_a_renamed_profile_works(world, repo):
     repo.commit(b.within("HAL", b.profile("sal")))
     world.pt(*world.pt("update", code=1).err.split("hint: `pt ")[1].split("`")[0].split())
     assert world.states() == {"hal": "ok", "sal": "ok"}
+
+
+def test_the_question_picks_out_what_changed_in_a_long_command_and_lists_every_lost_guard(world):
+    guards = {"PreToolUse": [{"hooks": [{"command": "one"}, {"command": "two"}]}]}
+    world.pt(
+        "install",
+        world.folder("hal", b.profile(files=mcp(args=["x" * 100]) | {"hooks.json": guards})),
+    )
+    world.folder("hal", mcp(args=["x" * 100, "--send"]) | {"hooks.json": None})
+    assert world.pt("update", code=1).err.splitlines()[1:-1] == [
+        "  ~ server  mail",
+        "      + --send",
+        "  - hook  PreToolUse: one (it guarded tools)",
+        "  - hook  PreToolUse: two (it guarded tools)",
+    ]
+
+
+def test_a_rollback_names_the_permissions_that_come_back_and_does_not_ask(world, repo):
+    publish(repo, tools={"builtin": []})
+    world.pt("update")
+    assert world.pt("rollback", "hal").err == "Rolled back hal 1.1.0 -> 1.0.0\n  + tools  read\n"

@@ -284,3 +284,14 @@ def test_two_profiles_that_disagree_on_a_vector_are_named_and_settle(world):
     assert "has another value in `a`" in world.pt("install", *sources, code=1).err
     world.pt("install", *sources, "--overwrite")
     assert "vector" not in world.pt("sync", "--overwrite").err
+
+
+def test_a_skipped_vector_of_a_file_is_not_locked_and_conflicts_again(world):
+    seed(world, b.vectors(a=9))
+    source = world.folder("v", {"v.json": b.vectors(a=1, b=2)}) / "v.json"
+    world.pt("install", source, "--skip")
+    assert "another value" in world.pt("install", source, code=1).err
+    lock = world.lock_path
+    world.move_to("laptop")
+    world.pt("sync", lock)
+    assert world.store() == stored(b=2)

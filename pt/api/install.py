@@ -151,8 +151,12 @@ def _change(live: Installed, resolved: Resolved, editable: bool, session: Sessio
         live.name, resolved, (earlier or Entry(pin))._replace(editable=editable)
     )
     building.check_signers(built.entry, locked, session)
-    # Naming another ref or range, or passing a flag that settles differences, is an answer already.
-    if locked and locked.pin.asked == pin.asked and not (editable or session.conflicts):
+    # Naming another version is an answer already. So is a flag that settles differences, for a
+    # source with no ref: the Rust `pt`'s command lines work that way.
+    answered = (
+        editable or session.conflicts == "skip" or (session.conflicts and pin.asked == pin.source)
+    )
+    if locked and locked.pin.asked == pin.asked and not answered:
         review.oddities(live, locked, resolved, session)
     change = placing.install(live, built, session)
     if resolved.from_lock and change.action == "unchanged":

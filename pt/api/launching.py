@@ -8,7 +8,7 @@ from pt import spec as specs
 from pt.api import begin
 from pt.api.install import install, locked_as
 from pt.api.update import standings, update
-from pt.errors import PtError, Unanswered
+from pt.errors import Declined, PtError, Unanswered, Unreachable
 from pt.lockfile import Lock
 from pt.plan.applying import execute
 from pt.plan.model import Plan
@@ -55,7 +55,13 @@ def refresh_link(name: str, **options: Unpack[Options]) -> Plan:
         return Plan((placing.upgrade(installed.inspect(name, lock), built, "update", session),))
 
     with begin(options | {"offline": True}) as session:
-        return execute(decide, session)
+        try:
+            return execute(decide, session)
+        except (Unanswered, Unreachable) as error:
+            if "--yes" in error.hint:  # The one such flag that `pt run` has.
+                raise
+            hint = f"`pt update {name}` can fetch and ask what a launch cannot"
+            raise type(error)(error.message, hint, error.details) from None
 
 
 def _offer_update(name: str, lock: Lock, session: Session, options: Options) -> Plan:
@@ -66,14 +72,19 @@ def _offer_update(name: str, lock: Lock, session: Session, options: Options) -> 
         with Session(offline=session.offline) as quick:
             quick.deadline = time.monotonic() + limits.LAUNCH_CHECK_SECONDS
             [standing] = standings([name], lock, quick)
-        if standing.status != "available":
-            return Plan()
-        news = f"`{name}` {standing.latest} is available"
-        if not session.yes and not session.ui.interactive:
-            session.ui.note(f"{news}; `pt update {name}` installs it")
-            return Plan()
-        session.consent(news, ask="Update first?")
-        return update(name, **options)
     except PtError as error:
         session.ui.trace(f"launching the installed copy: {error.message}")
         return Plan()
+    if standing.status != "available":
+        return Plan()
+    news = f"`{name}` {standing.latest} is available"
+    if not session.yes and not session.ui.interactive:
+        session.ui.note(f"{news}; `pt update {name}` installs it")
+        return Plan()
+    try:
+        session.consent(news, ask="Update first?")
+        return update(name, **options)
+    except Declined:
+        return Plan()
+    except PtError as error:
+        return Plan(notes=(f"not updated, since {error.message}; run `pt update {name}`",))

@@ -64,7 +64,7 @@ def index(
     with begin(options) as session:
         if spec.kind != "marketplace":
             found = catalog.load(spec, session)
-        elif os.path.isdir(spec.text):
+        elif os.path.isdir(spec.text) and spec.text not in catalog.added(session):
             message = f"`{spec.text}` is a folder here, but a bare word names an added marketplace"
             raise UsageError(message, f"for the folder, write `./{spec.text}`")
         else:

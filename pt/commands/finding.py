@@ -53,11 +53,11 @@ def list_marketplaces() -> int:
     return _show(pt.marketplaces(**flags.options()))
 
 
-@flags.command("json", name="update", group=marketplace)
+@flags.command(*flags.CHANGING, name="update", group=marketplace)
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 def update_marketplaces(names: tuple[str, ...]) -> int:
     """Refresh the cached copies that `pt search` reads."""
-    return _show(pt.marketplaces(*names, refresh=True, **flags.options()))
+    return _show(pt.marketplaces(*names, refresh=not flags.given("dry_run"), **flags.options()))
 
 
 @flags.command(*flags.CHANGING, group=marketplace)

@@ -101,6 +101,7 @@ class _Attempt:
         self.vector_files = {c.name: c.built and c.built.entry for c in self.changes if not c.live}
         self.vectors = self._plan_vectors(plan.changes, session, drop)
         edits = tuple(self.vectors.edits) if self.vectors else ()
+        self._forget_skipped({edit[1:3] for edit in edits if edit.action == "skip"})
         self.edits = [edit for edit in edits if edit.action != "skip"]
         self.writes = bool(self.changes or self.edits)
         questions = tuple(session.open_questions)
@@ -131,6 +132,13 @@ class _Attempt:
         keep = [kept for built in builds for kept in (*built.packages, built.tree)]
         store = self.vectors.store if self.vectors and self.edits else None
         return transaction.commit(swaps, intent, keep, self.lock, store)
+
+    def _forget_skipped(self, skipped: set[tuple[str, str]]) -> None:
+        """A vectors file is locked with only what was taken of it, so no sync brings the rest."""
+        for source, entry in self.vector_files.items():
+            if entry:
+                taken = tuple(pin for pin in entry.vectors if pin[:2] not in skipped)
+                self.vector_files[source] = entry._replace(vectors=taken) if taken else None
 
     def _fingerprints(self) -> list[list[int]]:
         return [files.fingerprint(path) for path in self._watched]

@@ -128,8 +128,12 @@ def _reviewed(change: Change, live: Installed, folder: Tree, session: Session) -
     change = change._replace(permissions=_granted(live, folder))
     if live.tree is None:
         return change
+    widened = review.widening(live, list(change.permissions))
     try:
-        widened = review.new_permissions(live, list(change.permissions), change.version, session)
+        # A rollback brings back what the user has had before, so it tells and does not ask.
+        if widened and change.action != "rollback":
+            title = f"`{live.name}` {change.version}".strip()
+            session.consent(f"{title} asks for new permissions", widened)
     except Declined:
         return skip(live, "left as it is: its new permissions were not accepted")
     loses_edits = live.edited and change.action != "adopt" and tree.changed(live.tree, folder)

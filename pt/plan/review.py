@@ -10,18 +10,13 @@ from pt.resolve import Resolved
 from pt.session import Session
 
 
-def new_permissions(
-    live: Installed, grants: list[Grant], version: str, session: Session
-) -> list[str]:
-    """Ask about whatever `grants` allow that the folder does not. Raises Declined on a no."""
+def widening(live: Installed, grants: list[Grant]) -> list[str]:
+    """A line for each thing that `grants` allow and the folder does not."""
     root = str(live.folder)
     built_at = (live.receipt and live.receipt.root) or root
     had = permissions.granted(tree.follow_links(live.tree or {}, live.folder), built_at)
     had = had or permissions.granted(base_of(live) or {}, built_at)
-    if widened := permissions.widening([grant.moved(built_at, root) for grant in had], grants):
-        title = f"`{live.name}` {version}".strip()
-        session.consent(f"{title} asks for new permissions", widened)
-    return widened
+    return permissions.widening([grant.moved(built_at, root) for grant in had], grants)
 
 
 def oddities(live: Installed, entry: Entry | None, resolved: Resolved, session: Session) -> None:

@@ -33,7 +33,7 @@ def show(
                 _print_text(finding)
         if not quiet:
             sys.stdout.flush()
-            _summarise(result, fetched)
+            _summarise(result, form, fetched)
     return int(not result.ok)
 
 
@@ -57,7 +57,7 @@ def _print_text(finding: Finding) -> None:
     console.out(hint, "cyan", "  hint:")
 
 
-def _summarise(result: "Validation", fetched: bool) -> None:
+def _summarise(result: "Validation", form: str, fetched: bool) -> None:
     things = [
         f"{n} indexes" if kind == "index" and n > 1 else console.count(n, kind)
         for kind, n in result.checked.items()
@@ -75,7 +75,8 @@ def _summarise(result: "Validation", fetched: bool) -> None:
         asides.append(f"{len(result.unchecked)} not checked without `--remote`")
     line = f"{', '.join(things) or 'the path'}: {found or 'no problems'}"
     style = "red" if not result.ok else "yellow" if found else "green"
-    console.say(line + (f" ({'; '.join(asides)})" if asides else ""), "Checked", style)
+    write = console.out if form == "text" else console.say
+    write(line + (f" ({'; '.join(asides)})" if asides else ""), lead="Checked", style=style)
 
 
 def _json(result: "Validation") -> dict[str, Any]:

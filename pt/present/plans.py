@@ -8,7 +8,7 @@ from pt.plan.model import Built, Change, Plan
 from pt.plankjson import as_list, as_object, as_text
 
 NOTHING_INSTALLED = "No profiles are installed"
-NOTHING_LOCKED = "The lock names nothing"
+NOTHING_LOCKED = "There is nothing to install"
 
 _VERBS = {
     "install": ("Installed", "Would install"),
@@ -107,6 +107,8 @@ def _title(change: Change) -> str:
         return f"{title} from {paths.pretty(pin.asked)}"
     if change.action == "update" and old and old.pin.hash != pin.hash:
         return f"{change.name} {_step(after, after)}"
+    if change.action == "update" and old and old.pin.asked != pin.asked:
+        return f"{title}, now from {paths.pretty(pin.asked)}"
     return title
 
 

@@ -46,7 +46,7 @@ def test_the_hint_for_an_env_file_in_git_works(world):
 
 def test_what_remote_cannot_check_is_named(world):
     b.write(world.work, b.profile(top={"dependencies": ["pdf@far"]}))
-    assert "(not checked: the dependencies of hal)" in world.pt("validate", "--remote").err
+    assert "(not checked: the dependencies of hal)" in world.pt("validate", "--remote").out
 
 
 def test_an_unknown_rule_is_traced_to_its_file(world):

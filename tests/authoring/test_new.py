@@ -43,7 +43,7 @@ def test_a_new_marketplace_takes_a_profile_as_its_readme_says(world):
     )
     listing = json.loads((world.work / "acme" / MARKET).read_text())
     world.folder("acme", {MARKET: listing | {"plugins": [entry]}})
-    assert "1 profile: no problems" in world.pt("validate", "--strict", "acme").err
+    assert "1 profile: no problems" in world.pt("validate", "--strict", "acme").out
     world.pt("marketplace", "add", "./acme")
     world.pt("install", "hal@acme")
 

@@ -27,7 +27,7 @@ def market(*entries, **packages):
 def test_a_clean_run_prints_one_line_and_creates_nothing(world):
     b.write(world.work, market(hal=b.profile(), kit=b.plugin("kit")))
     result = world.spawn("validate", "--strict")
-    assert result == (0, "", "Checked 1 marketplace, 1 plugin, 1 profile: no problems\n")
+    assert result == (0, "Checked 1 marketplace, 1 plugin, 1 profile: no problems\n", "")
     assert list(world.home.iterdir()) == []
 
 
@@ -51,8 +51,8 @@ def test_text_gives_the_place_the_rule_and_the_near_miss(world):
     assert world.pt("validate", "hal") == (
         0,
         "hal/.plank-plugin/plugin.json:9:9: warning[unknown-tool] `serach` is no builtin tool\n"
-        "  hint: did you mean `search`?\n",
-        "Checked 1 profile: 1 warning\n",
+        "  hint: did you mean `search`?\nChecked 1 profile: 1 warning\n",
+        "",
     )
 
 
@@ -130,7 +130,7 @@ def test_an_archive_that_is_only_a_file_of_a_package_stands_for_that_package(wor
 
 def test_a_vectors_file_is_checked_under_any_name(world):
     b.write(world.work, {"good.json": b.vectors(calm=1), "bad.json": b.vectors("qwen", calm=1)})
-    assert world.pt("validate", "good.json").err == "Checked 1 vectors file: no problems\n"
+    assert world.pt("validate", "good.json").out == "Checked 1 vectors file: no problems\n"
     assert places(world, "bad.json") == [("vector-size", "bad.json")]
 
 
@@ -142,7 +142,7 @@ def test_what_pt_installs_validates_and_so_does_its_lock(world):
     world.repo("acme/all", market(hal=hal, kit=kit | {"vectors.json": b.vectors(a=1)}))
     world.pt("install", "acme/all:hal", "--as", "mine")
     result = world.pt("validate", "--strict", world.profiles / "mine", world.lock_path)
-    assert result.err == "Checked 1 lock, 1 profile: no problems\n"
+    assert result.out == "Checked 1 lock, 1 profile: no problems\n"
 
     world.folder("copy", b.read(world.profiles / "mine"))
     assert not pt.validate("copy").ok
@@ -284,7 +284,7 @@ def test_nothing_is_fetched_without_remote_and_the_summary_says_so(world):
     gone = {"name": "gone", "source": {"source": "github", "repo": "acme/gone"}}
     hal = b.profile(top={"dependencies": [{"name": "kit", "source": "acme/kit"}]})
     b.write(world.work, market(far, gone, "hal", hal=hal))
-    assert world.pt("validate", "--strict").err.endswith(
+    assert world.pt("validate", "--strict").out.endswith(
         "no problems (3 not checked without `--remote`)\n"
     )
     assert world.server.requests == []
@@ -341,7 +341,7 @@ def test_rules_are_ignored_in_the_config_and_an_ignored_refusal_is_told(world):
     ignoring = {"pt.toml": '[validate]\nignore = ["invalid-logo"]\n'}
     world.folder("hal", b.profile(logo="a.png", prefix="gone") | ignoring)
     assert rules(world, "hal") == ["invalid-prefix"]
-    said = world.pt("validate", "hal", "--ignore", "invalid-prefix").err
+    said = world.pt("validate", "hal", "--ignore", "invalid-prefix").out
     assert said.endswith("no problems (2 ignored, 1 of which may stop an install)\n")
     assert "`invalid-logo`?" in world.pt("validate", "--ignore", "invalid-lgo", code=2).err
     b.write(world.work, {"pt.toml": '[validate]\nignore = "secret"\n'})
