@@ -17,6 +17,7 @@ _BROKEN = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOF
 _UNSUPPORTED = (RuntimeError, NotImplementedError, ValueError, OverflowError, MemoryError)
 _HINT = "ask its publisher for a plain archive of the profile's folder"
 _INNER_NAME = "pt-package.tar"
+_LONGEST_HEADER = limits.MIB // 2  # Less than the chunk in which newer Pythons read a long one.
 
 
 def dumps(tree: Tree, folder: str) -> bytes:
@@ -65,7 +66,7 @@ class _Headers(io.RawIOBase):
         self.guarding = True
 
     def read(self, size: int = -1) -> bytes:
-        if self.guarding and size > limits.MIB:
+        if self.guarding and size > _LONGEST_HEADER:
             raise tarfile.ReadError("a header is too long")
         # Half of the room is for headers and padding.
         limits.PACKAGE.check(self.tell() // 2, self._label)
@@ -85,8 +86,8 @@ def _tar(plain: _Headers, label: str) -> Tree:
         for members, member in enumerate(packed):
             size, files = size + max(member.size, 0), files + (not member.isdir())
             _check_totals(size, max(files, members // 2), label)
-        _check_end(packed)
         plain.guarding = False
+        _check_end(packed)
         for member in packed:
             name = _name(member.name, label)
             if member.issym():
