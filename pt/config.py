@@ -7,8 +7,6 @@ from typing import Any
 from pt import files, paths
 from pt.errors import PtError
 
-TEAM_FILE = paths.TEAM_FILE
-
 
 def read(path: Path | None = None) -> dict[str, Any]:
     """The file's content, by default the user's config; empty when there is no file."""

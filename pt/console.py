@@ -76,7 +76,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Print aligned columns of data. On a terminal the last column is cut to fit."""
     lines = [[plain(cell) for cell in row] for row in (header, *rows)]
     widths = [max(_width(line[column]) for line in lines) for column in range(len(header) - 1)]
-    room = _columns(sys.stdout) - sum(widths) - 2 * len(widths)
+    room = columns_of(sys.stdout) - sum(widths) - 2 * len(widths)
     for line in lines:
         cells = [cell + " " * (n - _width(cell)) for cell, n in zip(line, widths, strict=False)]
         last = line[-1] if not 10 < room < len(line[-1]) else line[-1][: room - 3] + "..."
@@ -92,14 +92,14 @@ def _led(text: str, lead: str, style: str, stream: TextIO) -> str:
     return opening + _wrapped(plain(text), len(lead) + bool(lead), stream)
 
 
-def _columns(stream: TextIO) -> int:
+def columns_of(stream: TextIO) -> int:
     """The terminal's width; 0 for a pipe."""
     return os.get_terminal_size(stream.fileno()).columns if stream.isatty() else 0
 
 
 def _wrapped(text: str, taken: int, stream: TextIO) -> str:
     """Break a long message between words, under its own indent or that of a labelled row."""
-    columns = _columns(stream)
+    columns = columns_of(stream)
     if columns < 40 or taken + len(text) <= columns:
         return text
     import textwrap

@@ -7,13 +7,13 @@ import subprocess
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from pt import build, config, engines, git, installed, layout, paths, programs, transaction, tree
+from pt import build, config, engines, git, installed, layout, paths, programs, transaction
 from pt.build import policy
 from pt.build.servers import UNEXPANDED
 from pt.errors import PtError
 from pt.findings import Report
 from pt.installed import Installed
-from pt.plankjson import as_list, as_object, as_text
+from pt.plankjson import as_object, as_text
 from pt.session import Session
 from pt.tree import Tree
 from pt.vectors import store
@@ -87,7 +87,7 @@ def of_profile(live: Installed) -> Iterator[Trouble]:
         yield warning(name, "pt did not install this folder", f"`pt update {name}` adopts it")
     if hidden := engines.hidden(name):
         yield error(name, hidden.message, hidden.hint)
-    files = tree.follow_links(live.tree, live.folder)
+    files = live.files
     denied = policy.denied(live.entry.choices.deny) if live.entry else set()
     for tool in denied.intersection(
         layout.builtin_tools(layout.profile_block(layout.manifest(files)))
@@ -133,10 +133,9 @@ def _of_servers(name: str, files: Tree) -> Iterator[Trouble]:
 
 
 def _of_variables(name: str, files: Tree) -> Iterator[Trouble]:
-    for variable in map(as_object, as_list(layout.manifest(files).get("requiresEnv"))):
-        key, purpose = as_text(variable.get("name")), as_text(variable.get("description"))
+    for key, purpose, optional in layout.variables(layout.manifest(files)):
         if key and not os.environ.get(key):
-            trouble = warning if variable.get("required") is False else error
+            trouble = warning if optional else error
             message = f"{key} is not set ({purpose})" if purpose else f"{key} is not set"
             yield trouble(name, message, f"run `export {key}=...`")
 

@@ -43,6 +43,16 @@ class Installed(NamedTuple):
         return paths.profiles() / self.name
 
     @property
+    def files(self) -> Tree:
+        """What plank would see in the folder, through its links."""
+        return tree.follow_links(self.tree or {}, self.folder)
+
+    @property
+    def built_at(self) -> str:
+        """The path that the build has written in, which a moved folder no longer stands at."""
+        return (self.receipt and self.receipt.root) or str(self.folder)
+
+    @property
     def edited(self) -> bool:
         """Whether the folder may hold something that pt did not build."""
         return self.tree is not None and (not self.receipt or self.digest != self.receipt.build)

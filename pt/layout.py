@@ -3,7 +3,7 @@
 import posixpath
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pt.plankjson import as_list, as_object, as_text, object_in
 
@@ -31,6 +31,12 @@ HOOK_EVENTS = (
     *("SessionStart", "SessionEnd", "PreCompact", "PostCompact", "WorktreeCreate"),
     "WorktreeRemove",
 )
+
+
+class Variable(NamedTuple):
+    name: str
+    description: str
+    optional: bool
 
 
 def name_problem(name: str) -> str:
@@ -124,6 +130,20 @@ def hooks(tree: "Tree") -> list[tuple[str, str, dict[str, Any]]]:
         for group in as_list(groups)
         for handler in as_list(as_object(group).get("hooks"))
         if isinstance(handler, dict)
+    ]
+
+
+def guards_tools(tree: "Tree") -> bool:
+    """Whether a hook runs before tool calls, and so may refuse them."""
+    return any(event == "PreToolUse" for event, _, _ in hooks(tree))
+
+
+def variables(manifest: dict[str, Any]) -> list[Variable]:
+    """The environment variables that a manifest asks of the launch."""
+    listed = map(as_object, as_list(manifest.get("requiresEnv")))
+    return [
+        Variable(as_text(v.get("name")), as_text(v.get("description")), v.get("required") is False)
+        for v in listed
     ]
 
 

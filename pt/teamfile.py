@@ -7,10 +7,10 @@ from typing import Any
 
 from pt import config, lockfile
 from pt import spec as specs
-from pt.config import TEAM_FILE
 from pt.errors import NotFound, PtError, UsageError, did_you_mean
 from pt.installed import Names
 from pt.lockfile import Lock, Pin
+from pt.paths import TEAM_FILE
 from pt.spec import Spec
 
 _KEYS = ("profiles", "marketplaces", "require-signature", "validate")

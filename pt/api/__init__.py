@@ -10,12 +10,12 @@ PLANNING_MODULES = ("pt.plan.warmup",)
 
 def begin(options: "Options") -> "Session":
     """A session for one call. A `pt.toml` in the working folder can require signatures."""
-    from pt import config
+    from pt import config, paths
     from pt.errors import PtError
     from pt.session import Session
 
     session = Session(**options)
-    required = config.read(config.TEAM_FILE).get("require-signature", False)
+    required = config.read(paths.TEAM_FILE).get("require-signature", False)
     if not isinstance(required, bool):
         raise PtError("`require-signature` in pt.toml must be true or false", "remove its quotes")
     session.require_signature |= required

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Unpack
 from pt import config
 from pt.errors import PtError, UsageError, did_you_mean
 from pt.findings import Finding
+from pt.paths import TEAM_FILE
 from pt.session import Options, Session
 
 SCHEMAS = ("manifest", "marketplace", "index", "vectors", "lock")
@@ -123,10 +124,10 @@ def _ignored_rules(given: Iterable[str], paths: list[str]) -> set[str]:
     from pt.validator.targets import upwards
 
     ignored = _rule_ids([word for text in given for word in text.split(",")], "`--ignore`")
-    files = {config.TEAM_FILE.absolute()}
+    files = {TEAM_FILE.absolute()}
     for path in paths:
-        nearest = (Path(each, config.TEAM_FILE) for each in upwards(os.path.abspath(path)))
-        files.add(next(filter(os.path.isfile, nearest), config.TEAM_FILE.absolute()))
+        nearest = (Path(each, TEAM_FILE) for each in upwards(os.path.abspath(path)))
+        files.add(next(filter(os.path.isfile, nearest), TEAM_FILE.absolute()))
     for file in files:
         table = config.read(file).get("validate", {})
         listed = table.get("ignore", []) if isinstance(table, dict) else None

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Unpack
 
-from pt import build, config, installed, layout, locking, providers, resolve, tree
+from pt import build, config, installed, layout, locking, providers, resolve
 from pt.api import begin
 from pt.build import policy
 from pt.build import settings as schema
@@ -51,7 +51,7 @@ def settings(name: str, **options: Unpack[Options]) -> Configuration:
         package = build.native(_package(entry, session).package.ingredient, Report())
     known, stored = schema.declared(package, Report()), entry.choices.settings
     values = schema.chosen(known, stored, Report())
-    manifest = layout.manifest(tree.follow_links(live.tree or {}, live.folder))
+    manifest = layout.manifest(live.files)
     return Configuration(
         live.name,
         schema.labelled(package, known, schema.language_of(known, values)),
@@ -127,9 +127,7 @@ def configure_chat(
 
 
 def _configurable(name: str, lock: Lock) -> tuple[Installed, Entry]:
-    live = installed.inspect(installed.find(name, lock), lock)
-    if live.tree is None:
-        raise installed.gone(live.name)
+    live, _ = installed.present(name, lock)
     if not live.entry or live.state == "unmanaged":
         raise PtError(f"pt did not install `{live.name}`", f"`pt update {live.name}` takes it over")
     return live, live.entry

@@ -23,8 +23,8 @@ def edit(name: str, editor: Editor, **options: Unpack[Options]) -> list[str]:
 
     A mistake reopens the editor. Leaving it unmended gives up, and the copies are kept.
     """
-    live, folder = installed.present(name, settled_lock())
-    seen = tree.follow_links(folder, live.folder)
+    live, _ = installed.present(name, settled_lock())
+    seen = live.files
     names = (
         layout.first_of(seen, layout.MANIFESTS),
         layout.prompt_path(seen),

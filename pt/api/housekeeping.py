@@ -58,10 +58,10 @@ def remove_vectors(*names: str, **options: Unpack[Options]) -> Plan:
     """Remove vectors from the store, keeping a copy that `pt install` takes back."""
     with begin(options) as session:
         lock, store = settled_lock(), Store()
-        keys = _select(names, store, exact=True)
+        keys, claimed = _select(names, store, exact=True), claims(lock)
         for key in keys:
             pin = VectorPin(*key, values.hash_of(store.vectors[key]))
-            if users := sorted(claims(lock).get(pin, set()) & lock.profiles.keys()):
+            if users := sorted(claimed.get(pin, set()) & lock.profiles.keys()):
                 session.consent(f"`{'/'.join(key)}` is used by {', '.join(users)}")
         copy = _as_file(store, keys)
         path = paths.data() / "removed" / f"{hashlib.sha256(copy).hexdigest()[:12]}.json"

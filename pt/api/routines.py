@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 from pt import installed, layout, paths
 from pt.api import begin
 from pt.errors import Declined, PtError
-from pt.plankjson import as_list, as_object, as_text
 from pt.recovery import settled_lock
 from pt.routines import record
 from pt.routines.record import Record
@@ -70,11 +69,8 @@ def use(
     from pt import locking
     from pt.routines import crontab, jobs, scheduling
 
-    lock = settled_lock()
-    live = installed.inspect(installed.find(name, lock), lock)
-    if live.tree is None:
-        raise installed.gone(live.name)
-    name, folder, runners = live.name, jobs.files_of(live), scheduling.runners()
+    live, _ = installed.present(name, settled_lock())
+    name, folder, runners = live.name, live.files, scheduling.runners()
     earlier = _claim(name, force)
     found = jobs.of(folder, runners)
     fresh = scheduling.unagreed(found, earlier) if routines else []
@@ -146,8 +142,7 @@ def _cautions(folder: "Tree", rows: list[Scheduled]) -> list[str]:
     from pt import programs
 
     runners = {row.job.terms.runner for row in rows if not row.off}
-    declared = as_list(layout.manifest(folder).get("requiresEnv")) if runners else []
-    needs = [as_text(as_object(variable).get("name")) for variable in declared]
+    needs = [each.name for each in layout.variables(layout.manifest(folder))] if runners else []
     needs += ["the model server's API key, if it takes one"] if "chat" in runners else []
     notes = []
     if needs:

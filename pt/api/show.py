@@ -12,7 +12,7 @@ from pt.installed import Installed, State
 from pt.lockfile import Entry
 from pt.permissions import Grant
 from pt.plan import edits
-from pt.plankjson import as_list, as_object, as_text
+from pt.plankjson import as_text
 from pt.recovery import settled_lock
 from pt.routines import record
 from pt.tree import Tree
@@ -73,7 +73,7 @@ def show(name: str) -> Details:
     is_installed = installed.match(name, installed.names(lock))
     past = None if is_installed else installed.match(name, history.names())
     live = installed.inspect(past or installed.find(name, lock), lock)
-    files = tree.follow_links(live.tree or {}, live.folder)
+    files = live.files
     manifest, prompt = layout.manifest(files), layout.prompt(files)
     state = record.read()
     return Details(
@@ -85,7 +85,7 @@ def show(name: str) -> Details:
         live.folder,
         live.entry if live.state != "unmanaged" else None,
         permissions.granted(files, str(live.folder)),
-        [as_text(as_object(each).get("name")) for each in as_list(manifest.get("requiresEnv"))],
+        [variable.name for variable in layout.variables(manifest)],
         prompt,
         layout.tokens(prompt),
         _fields(live, layout.profile_block(manifest)),

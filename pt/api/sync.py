@@ -35,7 +35,7 @@ def _named_lock(path: Path) -> Path:
 
 
 def _default_lock(session: Session) -> Path:
-    if "profiles" in config.read(config.TEAM_FILE):
+    if "profiles" in config.read(paths.TEAM_FILE):
         from pt.api.team import check_lock
 
         check_lock(session)

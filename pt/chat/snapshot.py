@@ -93,7 +93,7 @@ def take(wanted: Options) -> Snapshot:
         prompt="\n\n".join(filter(None, [prompt, *_context(block)])),
         opening=_opening(name, files, block.prefix) if block.prefix else [],
         tools=[tool for tool in allowed if tool in TOOLS],
-        guarded=any(event == "PreToolUse" for event, _, _ in layout.hooks(files)),
+        guarded=layout.guards_tools(files),
         skills=_skills(files),
         servers=layout.servers(files),
         variables=[variable.name for variable in manifest.requires_env],

@@ -104,8 +104,7 @@ class _Attempt:
         self._forget_skipped({edit[1:3] for edit in edits if edit.action == "skip"})
         self.edits = [edit for edit in edits if edit.action != "skip"]
         self.writes = bool(self.changes or self.edits)
-        questions = tuple(session.open_questions)
-        self.plan = plan._replace(vectors=edits, questions=questions, dry_run=session.dry_run)
+        self.plan = plan._replace(vectors=edits, dry_run=session.dry_run)
 
     def holds(self) -> bool:
         same_home = paths.vector_store() == self._watched[2]

@@ -1,6 +1,6 @@
 """What the user must agree to before an installed profile is replaced."""
 
-from pt import layout, permissions, tree
+from pt import layout, permissions
 from pt.installed import Installed
 from pt.lockfile import Entry
 from pt.permissions import Grant
@@ -12,9 +12,8 @@ from pt.session import Session
 
 def widening(live: Installed, grants: list[Grant]) -> list[str]:
     """A line for each thing that `grants` allow and the folder does not."""
-    root = str(live.folder)
-    built_at = (live.receipt and live.receipt.root) or root
-    had = permissions.granted(tree.follow_links(live.tree or {}, live.folder), built_at)
+    root, built_at = str(live.folder), live.built_at
+    had = permissions.granted(live.files, built_at)
     had = had or permissions.granted(base_of(live) or {}, built_at)
     return permissions.widening([grant.moved(built_at, root) for grant in had], grants)
 

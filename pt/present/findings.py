@@ -48,8 +48,7 @@ def _print_text(finding: Finding) -> None:
     place, label = f"{path}:{finding.line}:{finding.column}:", f"{severity}[{finding.rule.id}]"
     colour = "red" if severity == "error" else "yellow"
     heading = f"{console.paint(place, 'bold', out)} {console.paint(label, colour, out)}"
-    columns = os.get_terminal_size(out.fileno()).columns if out.isatty() else 0
-    if 0 < columns < len(f"{place} {label} {message}"):
+    if 0 < console.columns_of(out) < len(f"{place} {label} {message}"):
         print(heading)
         console.out_wrapped(f"  {message}")
     else:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pt import console, layout, paths
 from pt.errors import some
 from pt.plan.model import Built, Change, Plan
-from pt.plankjson import as_list, as_object, as_text
 
 NOTHING_INSTALLED = "No profiles are installed"
 NOTHING_LOCKED = "There is nothing to install"
@@ -36,7 +35,7 @@ def show(plan: Plan, *, as_json: bool = False, quiet: bool = False, idle: str = 
         _profiles(plan)
         _vectors(plan)
         _unchanged(plan)
-        for question in dict.fromkeys(plan.questions):
+        for question in plan.questions:
             console.say(question, "Would ask:", "yellow")
         if idle and not (plan.changes or plan.failures or plan.vectors):
             console.say(idle)
@@ -139,8 +138,7 @@ def _details(change: Change, plan: Plan) -> Iterator[tuple[str, str]]:
 
 def _needs(name: str, built: Built) -> Iterator[tuple[str, str]]:
     """What is left for the user to do."""
-    wanted = map(as_object, as_list(layout.manifest(built.tree).get("requiresEnv")))
-    names = {as_text(each.get("name")): each.get("required") is False for each in wanted}
+    names = {each.name: each.optional for each in layout.variables(layout.manifest(built.tree))}
     variables = [f"{key} (optional)" if optional else key for key, optional in names.items()]
     if variables:
         yield "needs", ", ".join(variables)

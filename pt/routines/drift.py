@@ -27,7 +27,7 @@ def of_files(live: Installed, base: Tree) -> Iterator[Drift]:
 def of_schedule(live: Installed, state: Record) -> Iterator[Drift]:
     """What keeps the routines of the profile in use from running as they are written."""
     use = f"run `pt use {live.name}`"
-    found = jobs.of(jobs.files_of(live), state.runners)
+    found = jobs.of(live.files, state.runners)
     for job in scheduling.unagreed(found, state):
         yield f"the routine `{job.name}` is off until you accept what it runs", use
     for job in found:

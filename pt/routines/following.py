@@ -16,7 +16,7 @@ def widened(before: Installed, after: Tree, state: Record) -> list[Job]:
     """The routines to ask about when a folder changes. One that was already waiting is not."""
     if state.profile != before.name or not state.runners:
         return []
-    old = {j.name: j.terms for j in jobs.of(jobs.files_of(before), state.runners) if not j.obstacle}
+    old = {j.name: j.terms for j in jobs.of(before.files, state.runners) if not j.obstacle}
     found = jobs.of(tree.follow_links(after, before.folder), state.runners)
     return [job for job in scheduling.unagreed(found, state) if job.terms != old.get(job.name)]
 
@@ -32,7 +32,7 @@ def refresh(before: Installed, after: Tree, session: Session) -> list[str]:
     state = state._replace(agreed=agreed | {job.name: job.terms for job in accepted})
     edited = scheduling.settle(state, found)
 
-    stuck = {job.name: job.obstacle for job in jobs.of(jobs.files_of(before), state.runners)}
+    stuck = {job.name: job.obstacle for job in jobs.of(before.files, state.runners)}
     notes = _waiting(found, state)
     for job in found:
         key = crontab.key(name, job.name)
@@ -51,7 +51,7 @@ def catch_up(session: Session) -> list[str]:
         return [] if live.entry else abandon(session)
     if not state.runners:
         return []
-    found = jobs.of(jobs.files_of(live), state.runners)
+    found = jobs.of(live.files, state.runners)
     scheduling.settle(state, found)
     return _waiting(found, state)
 

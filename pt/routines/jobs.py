@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from pt import layout, permissions, tree
 from pt.build import routines
 from pt.build.routines import Routine
-from pt.installed import Installed
 from pt.routines import crontab, tools
 from pt.routines.record import Terms
 from pt.tree import File, Tree
@@ -46,10 +45,6 @@ class Job(NamedTuple):
             "tools": list(self.terms.tools),
             "notes": list(self.remarks),
         }
-
-
-def files_of(live: Installed) -> Tree:
-    return tree.follow_links(live.tree or {}, live.folder)
 
 
 def of(folder: Tree, runners: tuple[str, ...]) -> list[Job]:

@@ -111,7 +111,7 @@ class _Run:
             raise PtError(f"the folder of `{self.profile}` is gone", "`pt sync` brings it back")
         if live.tree is None:
             raise PtError(f"`{self.profile}` is not installed", _unschedule(state))
-        folder = jobs.files_of(live)
+        folder = live.files
         job = next((j for j in jobs.of(folder, state.runners) if j.name == self.name), None)
         if not job or not job.routine:
             raise PtError(job.obstacle if job else "the routine is gone", use)

@@ -42,7 +42,7 @@ def choose(routine: Routine, folder: Tree, runners: tuple[str, ...]) -> Toolset:
         )
 
     # The built-in runner runs no hook, so it denies every call that one would have guarded.
-    guarded = any(event == "PreToolUse" for event, _, _ in layout.hooks(folder))
+    guarded = layout.guards_tools(folder)
     named = CHAT_ASKING if routine.permission_mode == "total" else _listed(routine)
     unasked = {*CHAT_UNASKED, *(tool for tool in CHAT_ASKING if tool in named)}
     usable = [tool for tool in offered if tool in unasked or tool.startswith(_SERVER)]

@@ -22,19 +22,16 @@ _TOKEN = "${CLAUDE_PLUGIN_ROOT}"
 
 def of(original: str, name: str, session: Session) -> tuple[Tree, list[str]]:
     """The package `name`, made of an installed profile, and what its author should know."""
-    lock = lockfile.read()
-    live = installed.inspect(installed.find(original, lock), lock)
-    if live.tree is None:
-        raise installed.gone(live.name)
+    live, _ = installed.present(original, lockfile.read())
     report = Report()
-    folder = tree.follow_links(live.tree, live.folder)
+    folder = live.files
     template = _with_templates(live, folder, session)
     files, left_out = collect(TreeView(template or folder), "", report)
     if (path := layout.first_of(files, layout.MANIFESTS)) and not layout.manifest(files):
         documents.load(files, path, report)
     report.refuse_errors(f"cannot copy `{live.name}`")
 
-    entry, root = live.built_from, (live.receipt and live.receipt.root) or str(live.folder)
+    entry, root = live.built_from, live.built_at
     pins = entry.dependencies if entry else ()
     files = _with_token(_without_dependencies(tree.content(files), pins, root), root)
     files, dropped = _without_secrets(files)

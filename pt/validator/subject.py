@@ -33,8 +33,9 @@ class Source:
         self.report = Report()
         written = self.manifest_path and documents.load(tree, self.manifest_path, self.report)
         self.written = written or {}
-        self.is_file = opened.view.mode(path) != FOLDER
-        foreign = "" if self.manifest_path else _foreign_file(tree, self.is_file)
+        foreign = (
+            "" if self.manifest_path else _foreign_file(tree, opened.view.mode(path) != FOLDER)
+        )
         self.is_foreign = bool(foreign)
         self.site = Site(label, tree, self.manifest_path or foreign)
         self.outline = components.Outline(tree)
